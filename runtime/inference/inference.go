@@ -5,6 +5,8 @@ package inference
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"strings"
 	"time"
 )
 
@@ -66,3 +68,25 @@ type Usage struct {
 
 // Total is the number that a token budget is charged.
 func (u Usage) Total() int64 { return u.InputTokens + u.OutputTokens }
+
+// Binding is a model and the client that reaches it.
+type Binding struct {
+	Client Client `json:"-"`
+	Model  Model  `json:"model"`
+}
+
+// Validate reports why a Binding cannot be called.
+func (b Binding) Validate() error {
+	m := b.Model
+	switch {
+	case b.Client == nil:
+		return errors.New("the model has no client; give it one")
+	case strings.TrimSpace(m.Name) == "":
+		return errors.New("the model has no name; give it one")
+	case m.MaxOutputTokens < 0 || m.ContextWindow < 0 || m.Timeout < 0:
+		return errors.New("the model's maxOutputTokens, contextWindow and timeout cannot be negative; use 0 for the default")
+	case len(m.ExtraBody) > 0 && json.Unmarshal(m.ExtraBody, &map[string]json.RawMessage{}) != nil:
+		return errors.New("the model's extraBody must be a JSON object")
+	}
+	return nil
+}

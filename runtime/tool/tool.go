@@ -30,6 +30,12 @@ type Releaser interface {
 	Release(session identity.SessionID)
 }
 
+// Fingerprinter is a Set that can sum up its tools and their policies, so that
+// a change to them changes the revision of each Loop that has it.
+type Fingerprinter interface {
+	Fingerprint() string
+}
+
 // ErrUnreachable marks a failure to list tools that may pass.
 var ErrUnreachable = errors.New("server is unreachable")
 
