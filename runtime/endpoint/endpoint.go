@@ -3,10 +3,12 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 )
 
 // Endpoint is a URL and the credentials that belong to it.
@@ -22,47 +24,51 @@ type Endpoint struct {
 	Transport http.RoundTripper
 }
 
-// ErrRefused marks a request that this side will never send or a response that
-// it will never accept, so that trying again is useless.
-var ErrRefused = errors.New("refused")
+var (
+	// ErrRefused marks a request that this side will never send or a response
+	// that it will never accept, so that trying again is useless.
+	ErrRefused = errors.New("refused")
+	// ErrNotSent marks a request that failed before any of it left this process,
+	// so that sending it again repeats nothing.
+	ErrNotSent = errors.New("request was not sent")
+)
 
 // StaticToken returns a Token that never changes.
 func StaticToken(token string) func(context.Context) (string, error) {
 	return func(context.Context) (string, error) { return token, nil }
 }
 
-// Client returns a client that adds the credentials and follows no redirect.
+// Client returns a client that adds the credentials, reaches only the origin of
+// the URL, follows no redirect and bounds every response. Credentials that a
+// server echoes in the body of an HTTP error are redacted.
 func (e Endpoint) Client() *http.Client {
 	if e.Transport == nil {
 		e.Transport = defaultTransport
 	}
-	return &http.Client{
-		Transport:     transport{e},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	t := &transport{Endpoint: e}
+	t.origin, t.invalid = parseOrigin(e.URL)
+	return &http.Client{Transport: t}
 }
 
-var defaultTransport = &http.Transport{ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 256}
+// Owns reports whether a URL has the Endpoint's scheme, host and port.
+func (e Endpoint) Owns(rawURL string) bool {
+	own, ownErr := parseOrigin(e.URL)
+	other, otherErr := parseOrigin(rawURL)
+	return ownErr == nil && otherErr == nil && own == other
+}
 
-type transport struct{ Endpoint }
+type origin struct{ scheme, host, port string }
 
-func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	if t.Token != nil {
-		token, err := t.Token(req.Context())
-		if err != nil {
-			return nil, fmt.Errorf("read the token: %w", err)
-		}
-		req.Header.Set("Authorization", "Bearer "+token)
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
+func originOf(u *url.URL) origin {
+	return origin{u.Scheme, strings.ToLower(u.Hostname()), cmp.Or(u.Port(), defaultPorts[u.Scheme])}
+}
+
+func parseOrigin(rawURL string) (origin, error) {
+	u, err := parseURL(rawURL)
+	if err != nil {
+		return origin{}, err
 	}
-	if t.Header != nil {
-		header, err := t.Header(req.Context())
-		if err != nil {
-			return nil, fmt.Errorf("read the headers: %w", err)
-		}
-		for name, values := range header {
-			req.Header[name] = values
-		}
-	}
-	return t.Transport.RoundTrip(req)
+	return originOf(u), nil
 }

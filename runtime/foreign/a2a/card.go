@@ -1,0 +1,101 @@
+package a2a
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2aclient"
+	"github.com/a2aproject/a2a-go/v2/a2aclient/agentcard"
+	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
+
+	"github.com/rigger-dev/rigger/runtime/endpoint"
+)
+
+const (
+	cardPath = "/.well-known/agent-card.json"
+	// cardAge is how long a card is believed while calls succeed.
+	cardAge = 5 * time.Minute
+	// requestTimeout bounds the requests that wait for no work.
+	requestTimeout = 30 * time.Second
+)
+
+// peer is a client for the interface that the agent's card names.
+type peer struct {
+	*a2aclient.Client
+	streams bool
+	expires time.Time
+}
+
+func (a *Agent) connect(ctx context.Context) (*peer, error) {
+	if p := a.peer.Load(); p != nil && time.Now().Before(p.expires) {
+		return p, nil
+	}
+	card, err := a.readCard(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the agent card: %w", err)
+	}
+	client, err := a2aclient.NewFromCard(ctx, card,
+		a2aclient.WithDefaultsDisabled(),
+		a2aclient.WithJSONRPCTransport(a.http),
+		a2aclient.WithRESTTransport(a.http),
+		a2av0.WithJSONRPCTransport(a2av0.JSONRPCTransportConfig{Client: a.http}),
+		a2av0.WithRESTTransport(a2av0.RESTTransportConfig{Client: a.http}),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("%w: the agent must offer JSON-RPC or REST in A2A 1.0 or 0.3: %w", endpoint.ErrRefused, err)
+	}
+	p := &peer{Client: client, streams: card.Capabilities.Streaming, expires: time.Now().Add(cardAge)}
+	a.peer.Store(p)
+	return p, nil
+}
+
+// readCard returns the card with only its interfaces on the Endpoint's origin.
+func (a *Agent) readCard(ctx context.Context) (*sdk.AgentCard, error) {
+	location, err := cardURL(a.endpoint.URL)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", endpoint.ErrRefused, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	card, err := (&agentcard.Resolver{Client: a.http, CardParser: parseCard}).Resolve(ctx, location)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	if len(card.SupportedInterfaces) == 0 {
+		return nil, fmt.Errorf("%w: %s names no interface", endpoint.ErrRefused, location)
+	}
+	first := card.SupportedInterfaces[0].URL
+	card.SupportedInterfaces = slices.DeleteFunc(card.SupportedInterfaces, func(i *sdk.AgentInterface) bool {
+		return !a.endpoint.Owns(i.URL)
+	})
+	if len(card.SupportedInterfaces) == 0 {
+		return nil, fmt.Errorf("%w: it points to %.200q, which is not the origin of %s; use that address as the URL, or have the agent advertise this one",
+			endpoint.ErrRefused, first, a.endpoint.URL)
+	}
+	return card, nil
+}
+
+func parseCard(body []byte) (*sdk.AgentCard, error) {
+	card, err := a2av0.NewAgentCardParser()(body)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", endpoint.ErrRefused, err)
+	}
+	return card, nil
+}
+
+func cardURL(base string) (string, error) {
+	// The SDK would read a file: URL from the local disk.
+	if err := endpoint.ValidateURL(base); err != nil {
+		return "", err
+	}
+	u, err := url.Parse(base)
+	if err != nil || strings.HasSuffix(u.Path, ".json") {
+		return base, err
+	}
+	return u.JoinPath(cardPath).String(), nil
+}
