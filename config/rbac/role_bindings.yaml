@@ -1,0 +1,33 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: manager-role
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: manager-role}
+subjects:
+- {kind: ServiceAccount, name: manager, namespace: system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: certs-role
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: certs-role}
+subjects:
+- {kind: ServiceAccount, name: manager, namespace: system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: certs-role
+  namespace: system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: certs-role}
+subjects:
+- {kind: ServiceAccount, name: manager, namespace: system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: own-namespace-role
+  namespace: system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: own-namespace-role}
+subjects:
+- {kind: ServiceAccount, name: manager, namespace: system}
