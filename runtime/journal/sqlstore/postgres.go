@@ -29,6 +29,11 @@ const transactionSettings = `
 	SELECT set_config('lock_timeout', '2s', true), set_config('synchronous_commit',
 		CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true)`
 
+// plannerSettings makes each statement walk its index. A prepared plan made while
+// a table was small would otherwise go on scanning it as it grows. JIT is off
+// since the penalty on a scan that cannot be avoided would set it off.
+const plannerSettings = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off`
+
 // errBadURL quotes nothing, since the password cannot be told apart in a bad URL.
 var errBadURL = errors.New("the PostgreSQL URL is not valid: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
 	"percent-encode special characters, and check its options and the files that they name")
@@ -70,7 +75,10 @@ func parsePostgresURL(address string) (*pgx.ConnConfig, error) {
 
 // postgresPool returns a pool, which replaces broken connections by itself.
 func (db *database) postgresPool(config *pgx.ConnConfig, size int) *sql.DB {
-	pool := stdlib.OpenDB(*config)
+	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, plannerSettings)
+		return err
+	}))
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)
 	db.onClose(pool.Close)

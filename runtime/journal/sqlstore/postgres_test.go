@@ -22,7 +22,9 @@ func TestPostgres(t *testing.T) {
 		"replicas start together":       startsTogether,
 		"replicas fence each other":     func(t *testing.T, address string) { race(t, mustOpen(t, address), mustOpen(t, address)) },
 		"commits are synchronous":       commitsSynchronously,
-		"a held row stalls only itself": passesAHeldRow,
+		"a held row times out":          passesAHeldRow,
+		"a small table is not scanned":  usesIndexes,
+		"silence times out":             survivesSilence,
 		"a wrong password is not shown": hidesPassword,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server.NewDatabase(t)) })
@@ -52,6 +54,15 @@ func commitsSynchronously(t *testing.T, address string) {
 	s := mustOpen(t, address)
 	probe := stmt(`UPDATE store SET id = id WHERE current_setting('synchronous_commit') = 'on'`)
 	require.NoError(t, s.exec(t.Context(), "", journal.ErrNotFound, probe))
+}
+
+func usesIndexes(t *testing.T, address string) {
+	s := mustOpen(t, address)
+	create(t, s, "a", "1")
+	tamper(t, s, "ANALYZE journals")
+	var plan string
+	require.NoError(t, s.db.readers.QueryRowContext(t.Context(), "EXPLAIN "+selectJournal, "a").Scan(&plan))
+	assert.Contains(t, plan, "Index Scan")
 }
 
 func passesAHeldRow(t *testing.T, address string) {

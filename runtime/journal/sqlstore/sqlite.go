@@ -164,7 +164,7 @@ func (w *sqliteWriter) finish(ctx context.Context, group []*change) ([]bool, err
 
 func (w *sqliteWriter) exec(ctx context.Context, st statement) (rows int64, err error) {
 	if w.prepared[st.sql] == nil {
-		if w.prepared[st.sql], err = w.conn.PrepareContext(ctx, st.sql); err != nil {
+		if w.prepared[st.sql], err = w.conn.PrepareContext(ctx, st.sql); err != nil { //nolint:sqlclosecheck // Kept until close.
 			delete(w.prepared, st.sql)
 			return 0, err
 		}

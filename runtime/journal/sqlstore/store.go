@@ -87,7 +87,7 @@ func (s *Store) start(ctx context.Context, address string) (err error) {
 		selectListing: &s.selectListing,
 		selectPage:    &s.selectPage,
 	} {
-		if *prepared, err = s.db.readers.PrepareContext(ctx, query); err != nil {
+		if *prepared, err = s.db.readers.PrepareContext(ctx, query); err != nil { //nolint:sqlclosecheck // Closed with the pool.
 			return err
 		}
 	}
