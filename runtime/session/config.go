@@ -1,0 +1,49 @@
+package session
+
+import (
+	"time"
+
+	"github.com/rigger-dev/rigger/runtime/control"
+	"github.com/rigger-dev/rigger/runtime/event"
+	"github.com/rigger-dev/rigger/runtime/identity"
+)
+
+// DefaultDrainTimeout is the DrainTimeout of a Config that sets none.
+const DefaultDrainTimeout = 30 * time.Second
+
+// Config describes a session to start or restore.
+type Config struct {
+	// ID names the journal. A start makes one up if it is empty.
+	ID identity.SessionID
+
+	// Input is the first message. It may be blank if others will follow. Input,
+	// Primer, Limits and Name are read at the start only.
+	Input string
+	// Primer gets the input. The default is the rig's active primer.
+	Primer identity.AgentName
+	// Limits can only tighten the rig's. Zero keeps the rig's.
+	Limits event.Limits
+	// Name is free text under which the store files the journal.
+	Name string
+
+	// Controls take effect before any call is made. See Session.Rejected.
+	Controls []control.Control
+	// DrainTimeout is how long calls in flight may go on once the session is
+	// suspended or closed.
+	DrainTimeout time.Duration
+	// MaxJournalBytes fails a session whose journal has outgrown it. Zero is no bound.
+	MaxJournalBytes int64
+	// Observer, if set, is told of each commit and of a fault. The session waits
+	// for it, so it must be quick and must not call the Session. Slow readers use
+	// Session.Follow.
+	Observer func(Update)
+}
+
+// Update is one commit, or a fault.
+type Update struct {
+	Records []event.Record
+	// InFlight counts the calls that the commit leaves without a result.
+	InFlight int
+	// Err is the fault that has stopped the session, if any.
+	Err error
+}
