@@ -33,17 +33,18 @@ type Config struct {
 	DrainTimeout time.Duration
 	// MaxJournalBytes fails a session whose journal has outgrown it. Zero is no bound.
 	MaxJournalBytes int64
-	// Observer, if set, is told of each commit and of a fault. The session waits
-	// for it, so it must be quick and must not call the Session. Slow readers use
-	// Session.Follow.
+	// Observer, if set, is told of each commit and then of the closing. The
+	// session waits for it, so it must be quick and must not call the Session.
+	// Slow readers use Session.Follow.
 	Observer func(Update)
 }
 
-// Update is one commit, or a fault.
+// Update is one commit, or the closing of the Session.
 type Update struct {
 	Records []event.Record
 	// InFlight counts the calls that the commit leaves without a result.
 	InFlight int
-	// Err is the fault that has stopped the session, if any.
-	Err error
+	// Closed marks the last Update, and Err is the fault that caused it, if any.
+	Closed bool
+	Err    error
 }

@@ -166,8 +166,6 @@ func (s *Session) exit() {
 			}
 		}
 	}
-	if s.fault != nil {
-		s.config.Observer(Update{Err: s.fault})
-	}
+	s.config.Observer(Update{Closed: true, Err: s.fault})
 	close(s.done)
 }
