@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bufio"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -32,14 +31,23 @@ func Refusal(explanation string) error {
 // explain turns any failure of an exchange into what the runtime can act on,
 // with a cause that is fit for a status: one short line, with no credential.
 func (a API) explain(ctx context.Context, err error) error {
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return ctx.Err()
+	ended := ctx.Err()
+	if errors.Is(ended, context.Canceled) {
+		return ended
 	}
-	if ctx.Err() != nil {
-		err = fmt.Errorf("no finished reply in time: %w", ctx.Err())
+	if ended != nil {
+		err = fmt.Errorf("no finished reply in time: %w", ended)
 	}
 	failure, mend := classify(err)
-	text := a.Base.Host + ": " + oneLine(a.Endpoint.Redact(ctx, failure.Err.Error()))
+	if ended != nil {
+		mend = "if the model is just slow, raise its timeout"
+	}
+	text := failure.Err.Error()
+	// Only a server's words can hold a credential, and reading those may be what failed.
+	if ended == nil && !errors.Is(err, endpoint.ErrNotSent) {
+		text = a.Endpoint.Redact(ctx, text)
+	}
+	text = a.Base.Host + ": " + oneLine(text)
 	if mend != "" {
 		text = strings.TrimSuffix(text, ".") + "; " + mend
 	}
@@ -59,14 +67,13 @@ func classify(err error) (failure inference.Error, mend string) {
 	}
 	failure = inference.Error{Kind: inference.Rejected, Err: err}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	switch {
 	case untrusted:
-		mend = "check baseURL, or name the server's CA in caSecretRef"
-	case errors.Is(err, http.ErrSchemeMismatch):
+		mend = "a private CA goes in caSecretRef"
+	case notTLS, errors.Is(err, http.ErrSchemeMismatch):
 		mend = "check the scheme of baseURL"
-	case errors.Is(err, context.DeadlineExceeded):
-		failure.Kind, mend = inference.Transient, "if the model is just slow, raise its timeout"
-	case !errors.Is(err, endpoint.ErrRefused) && !errors.Is(err, bufio.ErrTooLong):
+	case !errors.Is(err, endpoint.ErrRefused):
 		failure.Kind = inference.Transient
 	}
 	return failure, mend

@@ -15,10 +15,8 @@ import (
 	"github.com/rigger-dev/rigger/runtime/inference"
 )
 
-const (
-	maxFaultBytes = 64 << 10
-	maxRetryAfter = 24 * time.Hour
-)
+// maxRetryAfter keeps an absurd wait within what a Duration holds.
+const maxRetryAfter = 24 * time.Hour
 
 var (
 	overflow = regexp.MustCompile(`(?i)context[ _](length|window|size|limit)|(prompt|input) is too long|` +
@@ -39,7 +37,7 @@ type fault struct {
 func Fault(data []byte) error { return parseFault(data) }
 
 func faultOf(res *http.Response) *fault {
-	body, _ := io.ReadAll(io.LimitReader(res.Body, maxFaultBytes)) // The status alone will do.
+	body, _ := io.ReadAll(res.Body) // The endpoint has bounded it, and the status alone will do.
 	f := parseFault(body)
 	f.status, f.retryAfter = res.StatusCode, cmp.Or(retryAfter(res.Header), f.retryAfter)
 	return f
