@@ -50,7 +50,7 @@ func (s *Session) do(ctx context.Context, decide func(*core.Batch)) error {
 func (s *Session) run() {
 	defer s.exit()
 	var patience <-chan time.Time
-	for s.fault == nil && s.state.End == nil && (!s.draining || len(s.running) > 0) {
+	for s.fault == nil && s.state.End == nil && (len(s.running) > 0 || !s.draining && !s.config.CloseWhenQuiet) {
 		if held := s.draining || s.state.Suspended; !held || len(s.running) == 0 {
 			patience = nil
 		} else if patience == nil {
@@ -94,7 +94,7 @@ func (s *Session) gather(first command) []command {
 }
 
 func (s *Session) handle(commands ...command) {
-	records, effects, err := s.commit(context.WithoutCancel(s.effects), func(b *core.Batch) error {
+	records, effects, err := s.commit(context.WithoutCancel(s.effects), nil, func(b *core.Batch) error {
 		for _, c := range commands {
 			c.decide(b)
 		}
@@ -112,7 +112,7 @@ func (s *Session) handle(commands ...command) {
 
 // commit makes one batch of decisions durable. After a failure the write may or
 // may not have landed, so only a replay can be trusted and the session faults.
-func (s *Session) commit(ctx context.Context, decide func(*core.Batch) error) (records []event.Record, effects []core.Effect, err error) {
+func (s *Session) commit(ctx context.Context, admit func() bool, decide func(*core.Batch) error) (records []event.Record, effects []core.Effect, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer func() {
@@ -124,7 +124,7 @@ func (s *Session) commit(ctx context.Context, decide func(*core.Batch) error) (r
 		}
 	}()
 
-	b := core.Begin(s.state, s.plan, core.Env{Now: time.Now(), NewID: identity.New, Random: rand.Float64, Draining: s.draining})
+	b := core.Begin(s.state, s.plan, core.Env{Now: time.Now(), NewID: identity.New, Random: rand.Float64, Draining: s.draining, Admit: admit})
 	if err := decide(b); err != nil {
 		return nil, nil, err
 	}

@@ -116,21 +116,6 @@ func (s *Session) Close(ctx context.Context) {
 	s.cancellations.Wait()
 }
 
-// Unload closes the session if no call is in flight, and reports whether it is
-// now closed. Its Status then says when to restore it: at WakeAt.
-func (s *Session) Unload() bool {
-	idle := false
-	err := s.do(context.Background(), func(*core.Batch) {
-		idle = len(s.state.Ops) == 0
-		s.draining = s.draining || idle
-	})
-	if err == nil && !idle {
-		return false
-	}
-	<-s.done
-	return true
-}
-
 func (s *Session) closed() bool {
 	select {
 	case <-s.done:

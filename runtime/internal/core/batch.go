@@ -23,6 +23,9 @@ type Env struct {
 	Random func() float64
 	// Draining lets no new effect begin. A restore begins those that were held.
 	Draining bool
+	// Admit, if set, is asked whenever an effect is about to begin, and holds it
+	// by saying no. It gives one answer throughout a Batch.
+	Admit func() bool
 }
 
 // Batch gathers the records and effects of one commit. Its exported methods are
@@ -120,7 +123,9 @@ func (b *Batch) advance(a *state.Agent) {
 }
 
 // held reports that no effect may begin.
-func (b *Batch) held() bool { return b.s.Suspended || b.env.Draining }
+func (b *Batch) held() bool {
+	return b.s.Suspended || b.env.Draining || b.env.Admit != nil && !b.env.Admit()
+}
 
 func (b *Batch) loop(a *state.Agent) *loop.Definition { return b.plan.Loops[a.Start.Loop] }
 

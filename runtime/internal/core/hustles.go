@@ -27,12 +27,9 @@ func (b *Batch) running(lane hustle.Lane) []*state.Hustle {
 // callHustle moves one hustle that has its place in a lane, and reports whether
 // there was one.
 func (b *Batch) callHustle() bool {
-	if b.held() {
-		return false
-	}
 	for _, lane := range state.Lanes {
 		for _, h := range b.running(lane) {
-			if !h.Attempts.Busy() {
+			if !h.Attempts.Busy() && !b.held() {
 				b.attemptHustle(h)
 				return true
 			}

@@ -53,7 +53,7 @@ func (b *Batch) runTools(step *state.Step) {
 			b.failCall(call, fmt.Sprintf("The call was not made: this session has used up its %d calls to %s.", policy.MaxCalls, call.Name))
 		case policy.Approval != tool.ApprovalNever && !call.Approved:
 			b.seekApproval(call)
-		case !b.held() && step.Running < b.loop(call.Agent).Limits().ParallelToolCalls:
+		case step.Running < b.loop(call.Agent).Limits().ParallelToolCalls && !b.held():
 			b.sendCall(call)
 		}
 	}
