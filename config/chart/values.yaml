@@ -44,7 +44,7 @@ egress:
 # By default the manager issues and renews its own webhook certificate.
 certManager:
   enabled: false
-  # Empty makes a self-signed Issuer.
+  # Empty makes a private authority for this release.
   issuerRef: {}
 
 crds:

@@ -10,13 +10,27 @@ metadata: {{- include "rigger.metadata" (list . "webhook-cert") | nindent 2 }}
 spec:
   secretName: {{ .Release.Name }}-webhook-cert
   dnsNames: [{{ .Release.Name }}-webhook-service.{{ .Release.Namespace }}.svc]
-  issuerRef: {{- .Values.certManager.issuerRef | default (dict "kind" "Issuer" "name" (printf "%s-self-signed" .Release.Name)) | toYaml | nindent 4 }}
+  issuerRef: {{- .Values.certManager.issuerRef | default (dict "kind" "Issuer" "name" (printf "%s-ca" .Release.Name)) | toYaml | nindent 4 }}
 {{- if not .Values.certManager.issuerRef }}
-  # A self-signed certificate is its own authority. With one key throughout, the
-  # API server still trusts the old certificate while the kubelet mounts the new.
-  commonName: {{ .Release.Name }}-webhook
+---
+# Under a lasting authority, the API server still trusts the old certificate
+# while the kubelet mounts a renewed one.
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata: {{- include "rigger.metadata" (list . "ca") | nindent 2 }}
+spec:
+  ca: {secretName: {{ .Release.Name }}-ca}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {{- include "rigger.metadata" (list . "ca") | nindent 2 }}
+spec:
+  secretName: {{ .Release.Name }}-ca
+  commonName: rigger-ca
   isCA: true
+  duration: 87600h0m0s
   privateKey: {rotationPolicy: Never}
+  issuerRef: {kind: Issuer, name: {{ .Release.Name }}-self-signed}
 ---
 apiVersion: cert-manager.io/v1
 kind: Issuer
