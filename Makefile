@@ -10,6 +10,7 @@ PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 RELEASE_BUILD ?= CGO_ENABLED=0 go build -trimpath -ldflags=-s
 DEV_DIR ?= .dev
 REPLICAS ?= 1
+SEEDS ?= 100000
 
 # lint runs every vet check, so the tests need not analyse each dependency again.
 GO_TEST := go test -race -vet=off
@@ -79,6 +80,10 @@ test-postgres: build ## Run the tests that start a PostgreSQL server, which must
 .PHONY: test-mcp
 test-mcp: $(MCP_SERVER) ## Run the tests against the MCP reference server. Needs Node.js.
 	$(GO_TEST) -tags mcpreference $(call tagged,mcpreference)
+
+.PHONY: simulate
+simulate: ## Run the runtime's seeded crash simulation. Takes SEEDS.
+	go test ./runtime/internal/core -run TestSimulation -timeout 30m -args -seeds=$(SEEDS)
 
 .PHONY: bench
 bench: build ## Run the benchmarks. Takes BENCH_ARGS.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -130,8 +131,8 @@ func (o *options) validate() error {
 	for _, namespace := range o.namespaces {
 		require(len(validation.IsDNS1123Label(namespace)) == 0, "--namespaces: %q is not the name of a namespace", namespace)
 	}
-	issuing := o.certs.Secret != ""
-	require(issuing == (o.certs.Service != "") && issuing == (o.certs.WebhookConfiguration != ""),
+	names := []string{o.certs.Secret, o.certs.Service, o.certs.WebhookConfiguration}
+	require(cmp.Or(names...) == "" || !slices.Contains(names, ""),
 		"set --cert-secret, --webhook-service and --webhook-configuration together, or none of them")
 	return errors.Join(errs...)
 }

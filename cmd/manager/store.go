@@ -24,16 +24,13 @@ func openStore(ctx context.Context, reader client.Reader, opts *options) (*sqlst
 	}
 
 	store, err := sqlstore.Open(ctx, opts.store)
-	if errors.Is(err, sqlstore.ErrInUse) {
-		return nil, fmt.Errorf("%w; SQLite allows one replica, so run one or use --store postgres://", err)
-	}
 	if err != nil {
 		return nil, err
 	}
 
 	err = store.Bind(ctx, string(namespace.UID), opts.adoptStore)
 	if errors.Is(err, sqlstore.ErrOtherInstallation) {
-		err = fmt.Errorf("%w; if that one is gone for good, start once with --adopt-store", err)
+		err = fmt.Errorf("%w (start once with --adopt-store)", err)
 	}
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
