@@ -11,8 +11,12 @@ import (
 	"strings"
 )
 
-// minSecretBytes spares values so short that hiding them would garble words.
-const minSecretBytes = 6
+const (
+	// minSecretBytes spares values so short that hiding them would garble words.
+	minSecretBytes = 6
+	// maxErrorChars keeps what a server said small enough for a status or a log.
+	maxErrorChars = 4096
+)
 
 // Redact hides the Endpoint's token and header values in a text. It is for
 // errors that a server reports inside a successful response.
@@ -22,12 +26,13 @@ func (e Endpoint) Redact(ctx context.Context, text string) string {
 	return creds.redact(text)
 }
 
-// RedactError is Redact for an error, whose chain it keeps. Nil stays nil.
+// RedactError is Redact for an error, whose chain it keeps and whose text it
+// shortens if need be. Nil stays nil.
 func (e Endpoint) RedactError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &redactedError{text: e.Redact(ctx, err.Error()), cause: err}
+	return &redactedError{text: fmt.Sprintf("%.*s", maxErrorChars, e.Redact(ctx, err.Error())), cause: err}
 }
 
 type redactedError struct {

@@ -38,8 +38,7 @@ func (a *Agent) Send(ctx context.Context, msg foreign.Message, accepted func(for
 	switch {
 	case err == nil && !t.settled():
 		err = a.follow(ctx, t)
-	case err == nil || t.taken:
-	case !t.sent || errors.Is(err, endpoint.ErrNotSent) || hasStatus(err, http.StatusTooManyRequests):
+	case err != nil && t.undelivered(err):
 		err = fmt.Errorf("%w: %w", foreign.ErrNotDelivered, err)
 	}
 	return a.conclude(ctx, t, err)
@@ -63,9 +62,15 @@ func (a *Agent) Cancel(ctx context.Context, task foreign.Task) error {
 	defer cancel()
 	err := a.try(ctx, func(ctx context.Context, p *peer) error {
 		_, err := p.CancelTask(ctx, &sdk.CancelTaskRequest{ID: sdk.TaskID(task.ID)})
+		if err != nil {
+			// A task that has ended cannot be cancelled, and need not be.
+			if current, readErr := p.task(ctx, task.ID); readErr == nil && current.Status.State.Terminal() {
+				return nil
+			}
+		}
 		return err
 	})
-	if err == nil || errors.Is(err, sdk.ErrTaskNotFound) || errors.Is(err, sdk.ErrTaskNotCancelable) {
+	if err == nil || taskUnknown(err) {
 		return nil
 	}
 	return a.endpoint.RedactError(ctx, fmt.Errorf("cancel remote task %q: %w", task.ID, err))
@@ -73,22 +78,23 @@ func (a *Agent) Cancel(ctx context.Context, task foreign.Task) error {
 
 // conclude turns the end of a turn into what foreign.Agent promises.
 func (a *Agent) conclude(ctx context.Context, t *turn, err error) (foreign.Answer, error) {
-	var answer foreign.Answer
-	switch {
-	case err == nil:
-		answer = t.answer()
-	case errors.Is(err, sdk.ErrTaskNotFound) && t.task != (foreign.Task{}):
-		return answer, fmt.Errorf("%w: the agent does not know task %q of context %q", foreign.ErrContextGone, t.task.ID, t.task.ContextID)
-	case ctx.Err() == nil && hopeless(err):
-		answer = foreign.Answer{Text: "remote agent: " + err.Error(), Failed: true, Next: t.task}
-		if t.taken {
-			answer.Next.ID = ""
+	if err == nil {
+		answer := t.answer()
+		if answer.Failed {
+			answer.Text = a.endpoint.Redact(ctx, answer.Text)
 		}
-	default:
-		return answer, a.endpoint.RedactError(ctx, fmt.Errorf("remote agent: %w", err))
+		return answer, nil
 	}
-	if answer.Failed {
-		answer.Text = a.endpoint.Redact(ctx, answer.Text)
+	if taskUnknown(err) && t.task != (foreign.Task{}) {
+		return foreign.Answer{}, fmt.Errorf("%w: the agent does not know task %q of context %q", foreign.ErrContextGone, t.task.ID, t.task.ContextID)
 	}
-	return answer, nil
+	err = a.endpoint.RedactError(ctx, fmt.Errorf("remote agent: %w", err))
+	if ctx.Err() != nil || !hopeless(err) {
+		return foreign.Answer{}, err
+	}
+	next := t.task
+	if t.taken {
+		next.ID = ""
+	}
+	return foreign.Answer{Text: err.Error(), Failed: true, Next: next}, nil
 }

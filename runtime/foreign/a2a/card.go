@@ -1,7 +1,9 @@
 package a2a
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -29,6 +31,16 @@ type peer struct {
 	*a2aclient.Client
 	streams bool
 	expires time.Time
+}
+
+func (p *peer) task(ctx context.Context, id string) (*sdk.Task, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	task, err := p.GetTask(ctx, &sdk.GetTaskRequest{ID: sdk.TaskID(id), HistoryLength: new(1)})
+	if err != nil {
+		return nil, fmt.Errorf("read task %q: %w", id, err)
+	}
+	return task, nil
 }
 
 func (a *Agent) connect(ctx context.Context) (*peer, error) {
@@ -80,12 +92,36 @@ func (a *Agent) readCard(ctx context.Context) (*sdk.AgentCard, error) {
 	return card, nil
 }
 
+// parseCard reads what a call needs from a card of either version. The SDK's
+// parser for both refuses valid 0.3 cards, such as one that leaves its transport
+// to the default.
 func parseCard(body []byte) (*sdk.AgentCard, error) {
-	card, err := a2av0.NewAgentCardParser()(body)
-	if err != nil {
+	type legacyInterface struct {
+		URL       string
+		Transport sdk.TransportProtocol
+	}
+	var card struct {
+		Capabilities        struct{ Streaming bool }
+		SupportedInterfaces []*sdk.AgentInterface
+
+		URL                  string
+		PreferredTransport   sdk.TransportProtocol
+		AdditionalInterfaces []legacyInterface
+	}
+	if err := json.Unmarshal(body, &card); err != nil {
 		return nil, fmt.Errorf("%w: %w", endpoint.ErrRefused, err)
 	}
-	return card, nil
+	if len(card.SupportedInterfaces) == 0 && card.URL != "" {
+		preferred := legacyInterface{card.URL, cmp.Or(card.PreferredTransport, sdk.TransportProtocolJSONRPC)}
+		for _, i := range slices.Insert(card.AdditionalInterfaces, 0, preferred) {
+			card.SupportedInterfaces = append(card.SupportedInterfaces,
+				&sdk.AgentInterface{URL: i.URL, ProtocolBinding: i.Transport, ProtocolVersion: a2av0.Version})
+		}
+	}
+	return &sdk.AgentCard{
+		Capabilities:        sdk.AgentCapabilities{Streaming: card.Capabilities.Streaming},
+		SupportedInterfaces: card.SupportedInterfaces,
+	}, nil
 }
 
 func cardURL(base string) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -64,6 +65,13 @@ func (e *requestError) Error() string {
 func hasStatus(err error, status int) bool {
 	failed, ok := errors.AsType[*requestError](err)
 	return ok && failed.status == status
+}
+
+// taskUnknown also reads the text, as REST in 0.3 has no typed errors, and a bare
+// 404 may come from a gateway.
+func taskUnknown(err error) bool {
+	return errors.Is(err, sdk.ErrTaskNotFound) ||
+		(hasStatus(err, http.StatusNotFound) && strings.Contains(strings.ToLower(err.Error()), sdk.ErrTaskNotFound.Error()))
 }
 
 // hopeless reports whether the same request would fail in the same way again.

@@ -44,7 +44,7 @@ func (a *Agent) follow(ctx context.Context, t *turn) error {
 }
 
 func (t *turn) refresh(ctx context.Context, p *peer) error {
-	task, err := t.fetch(ctx, p)
+	task, err := p.task(ctx, t.task.ID)
 	if err != nil {
 		return err
 	}

@@ -5,12 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"reflect"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
+	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/foreign"
 )
+
+// maxIDBytes bounds the ids that a remote chooses, since they are journaled.
+const maxIDBytes = 1024
 
 // turn follows one message to its answer.
 type turn struct {
@@ -66,7 +71,7 @@ func (t *turn) resume(ctx context.Context, p *peer) error {
 	if t.task.ID == "" {
 		return nil
 	}
-	task, err := t.fetch(ctx, p)
+	task, err := p.task(ctx, t.task.ID)
 	if err != nil {
 		return err
 	}
@@ -78,17 +83,17 @@ func (t *turn) resume(ctx context.Context, p *peer) error {
 	return nil
 }
 
-func (t *turn) fetch(ctx context.Context, p *peer) (*sdk.Task, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	task, err := p.GetTask(ctx, &sdk.GetTaskRequest{ID: sdk.TaskID(t.task.ID), HistoryLength: new(1)})
-	if err != nil {
-		return nil, fmt.Errorf("read task %q: %w", t.task.ID, err)
-	}
-	return task, nil
+// undelivered reports whether a failed send provably did not reach the agent. A
+// 503 is no proof: a gateway also gives it for an agent that died at work.
+func (t *turn) undelivered(err error) bool {
+	return !t.taken && (!t.sent || errors.Is(err, endpoint.ErrNotSent) || hasStatus(err, http.StatusTooManyRequests))
 }
 
 func (t *turn) apply(event sdk.Event) error {
+	info := event.TaskInfo()
+	if max(len(info.TaskID), len(info.ContextID)) > maxIDBytes {
+		return fmt.Errorf("%w: the task's or context's id is longer than %d bytes", endpoint.ErrRefused, maxIDBytes)
+	}
 	switch e := event.(type) {
 	case *sdk.Message:
 		if t.taken {
@@ -117,7 +122,7 @@ func (t *turn) apply(event sdk.Event) error {
 	case *sdk.TaskArtifactUpdateEvent:
 		t.output.add(e.Artifact, e.Append)
 	}
-	t.take(event.TaskInfo())
+	t.take(info)
 	return t.output.check()
 }
 

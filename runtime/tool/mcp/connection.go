@@ -92,18 +92,28 @@ func (c *connection) await(ctx context.Context) error {
 	case <-c.ready:
 		return nil
 	case <-c.life.Done():
+		if c.opened() {
+			return nil // A call will find it stale, and take the next connection.
+		}
 		return context.Cause(c.life)
 	case <-ctx.Done():
 		return fmt.Errorf("%w: %w", tool.ErrUnreachable, context.Cause(ctx))
 	}
 }
 
-// close lets the calls in flight finish first.
-func (c *connection) close() {
+func (c *connection) opened() bool {
 	select {
 	case <-c.ready:
-		_ = c.session.Close()
+		return true
 	default:
+		return false
+	}
+}
+
+// close lets the calls in flight finish first.
+func (c *connection) close() {
+	if c.opened() {
+		_ = c.session.Close()
 	}
 	c.end(fmt.Errorf("%w: the session was closed", tool.ErrUnreachable))
 }

@@ -4,6 +4,8 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -28,8 +30,9 @@ type Set struct {
 }
 
 var (
-	_ tool.Set      = (*Set)(nil)
-	_ tool.Releaser = (*Set)(nil)
+	_ tool.Set           = (*Set)(nil)
+	_ tool.Releaser      = (*Set)(nil)
+	_ tool.Fingerprinter = (*Set)(nil)
 )
 
 // New checks the Config and returns a Set. It does not reach the server yet.
@@ -40,7 +43,7 @@ func New(cfg Config) (*Set, error) {
 	return &Set{
 		name:        cfg.Name,
 		endpoint:    cfg.Endpoint,
-		transport:   cfg.Transport,
+		transport:   cmp.Or(cfg.Transport, StreamableHTTP),
 		allowed:     allowlist{rules: slices.Clone(cfg.Tools), timeout: cmp.Or(cfg.Timeout, tool.DefaultTimeout)},
 		http:        cfg.Endpoint.Client().Transport,
 		connections: map[identity.SessionID]*connection{},
@@ -49,6 +52,13 @@ func New(cfg Config) (*Set, error) {
 
 // Name implements tool.Set.
 func (s *Set) Name() string { return s.name }
+
+// Fingerprint covers the server's address and the allowlist, in any order.
+func (s *Set) Fingerprint() string {
+	rules := slices.SortedFunc(slices.Values(s.allowed.rules), func(a, b Rule) int { return cmp.Compare(a.Name, b.Name) })
+	summary, _ := json.Marshal([]any{s.endpoint.URL, s.transport, s.allowed.timeout, rules}) // Plain data always marshals.
+	return fmt.Sprintf("%x", sha256.Sum256(summary))
+}
 
 // List returns the allowed tools, sorted by name, as the server listed them when
 // the session connected. It fails if the server lacks one that a Rule names.

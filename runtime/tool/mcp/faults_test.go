@@ -1,0 +1,187 @@
+package mcp_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rigger-dev/rigger/runtime/endpoint"
+	"github.com/rigger-dev/rigger/runtime/tool"
+	"github.com/rigger-dev/rigger/runtime/tool/mcp/mcptest"
+)
+
+// responder answers the JSON-RPC request with the given id.
+type responder func(w http.ResponseWriter, r *http.Request, id string)
+
+func result(body string) responder {
+	return func(w http.ResponseWriter, _ *http.Request, id string) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`, id, body)
+	}
+}
+
+func status(code int, body string) responder {
+	return func(w http.ResponseWriter, _ *http.Request, _ string) { http.Error(w, body, code) }
+}
+
+// flood starts an answer and then sends 100 MB of it.
+func flood(contentType, start string) responder {
+	return func(w http.ResponseWriter, _ *http.Request, _ string) {
+		w.Header().Set("Content-Type", contentType)
+		fmt.Fprint(w, start)
+		megabyte := strings.Repeat("x", 1<<20)
+		for range 100 {
+			if _, err := io.WriteString(w, megabyte); err != nil {
+				return
+			}
+		}
+	}
+}
+
+// badServer speaks just enough MCP to reach the method that it gets wrong.
+func badServer(t *testing.T, method string, bad responder) string {
+	methods := map[string]responder{
+		"server/discover": status(http.StatusBadRequest, ""),
+		"initialize":      result(`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"bad","version":"1"}}`),
+		"tools/list":      result(`{"tools":[{"name":"echo"}]}`),
+	}
+	methods[method] = bad
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var req struct {
+			ID     json.RawMessage
+			Method string
+		}
+		body, _ := io.ReadAll(r.Body)
+		if json.Unmarshal(body, &req) != nil || methods[req.Method] == nil {
+			w.WriteHeader(http.StatusAccepted)
+			return
+		}
+		w.Header().Set("Mcp-Session-Id", "s1")
+		methods[req.Method](w, r, string(req.ID))
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestListTellsPassingFaultsFromLastingOnes(t *testing.T) {
+	page := func(description string) responder {
+		return result(`{"tools":[{"name":"echo","description":"` + description + `"}],"nextCursor":"more"}`)
+	}
+	for want, tc := range map[string]struct {
+		method string
+		bad    responder
+		passes bool
+	}{
+		"HTTP 503":                {"initialize", status(503, ""), true},
+		"HTTP 429":                {"tools/list", status(429, ""), true},
+		"EOF":                     {"initialize", func(http.ResponseWriter, *http.Request, string) { panic(http.ErrAbortHandler) }, true},
+		`"bad [redacted]"; check`: {"initialize", status(401, "bad "+token), false},
+		"path and the transport":  {"initialize", status(405, ""), false},
+		"serves a web page":       {"initialize", func(w http.ResponseWriter, _ *http.Request, _ string) { fmt.Fprint(w, "<html>") }, false},
+		"more than 100 pages":     {"tools/list", page(""), false},
+		"list of tools is larger": {"tools/list", page(strings.Repeat("x", 1<<20)), false},
+		"response is larger":      {"tools/list", flood("application/json", `{"result":"`), false},
+	} {
+		t.Run(want, func(t *testing.T) {
+			_, err := open(t, config(badServer(t, tc.method, tc.bad))).List(t.Context(), session)
+			require.ErrorContains(t, err, want)
+			assert.Equal(t, tc.passes, errors.Is(err, tool.ErrUnreachable), err)
+		})
+	}
+}
+
+func TestHangingHandshakeIsUnreachable(t *testing.T) {
+	cfg := config(badServer(t, "initialize", func(_ http.ResponseWriter, r *http.Request, _ string) { <-r.Context().Done() }))
+	cfg.Timeout = 50 * time.Millisecond
+	_, err := open(t, cfg).List(t.Context(), session)
+	require.ErrorIs(t, err, tool.ErrUnreachable)
+	assert.ErrorContains(t, err, "no answer within 50ms")
+}
+
+func TestServerThatIsDownIsTriedAgainLater(t *testing.T) {
+	var up atomic.Bool
+	pool := endpoint.NewTransport()
+	dial := pool.DialContext
+	pool.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if !up.Load() {
+			return nil, errors.New("connection refused")
+		}
+		return dial(ctx, network, address)
+	}
+	cfg := config(badServer(t, "tools/call", result(`{"content":[]}`)))
+	cfg.Endpoint.Transport = pool
+	set := open(t, cfg)
+
+	_, err := set.List(t.Context(), session)
+	require.ErrorIs(t, err, tool.ErrUnreachable)
+	_, err = set.Call(t.Context(), call("echo", "{}"))
+	require.ErrorContains(t, err, "the call was not sent")
+	up.Store(true)
+	requireText(t, set, call("echo", "{}"), "")
+}
+
+func TestCallIsSentAgainOnlyIfItsSessionWasDisowned(t *testing.T) {
+	for name, tc := range map[string]struct {
+		bad   responder
+		want  string
+		posts int
+	}{
+		"404":              {status(404, ""), "was not sent", 2},
+		"404 with error":   {status(404, `{"jsonrpc":"2.0","id":1,"error":{"code":-32001,"message":"gone"}}`), "was not sent", 2},
+		"400 with session": {status(400, "No valid session ID provided"), "was not sent", 2},
+		"400":              {status(400, "bad arguments"), "bad arguments", 1},
+		"502":              {status(502, ""), "may or may not have run", 1},
+		"null in reply":    {result(`{"inputRequests":{"a":null}}`), "the reply is malformed", 1},
+		"100 MB body":      {flood("application/json", `{"result":"`), "larger than 16 MiB", 1},
+		"100 MB event":     {flood("text/event-stream", "id: 1\ndata:\n\ndata: "), "larger than 16 MiB", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var posts atomic.Int32
+			url := badServer(t, "tools/call", func(w http.ResponseWriter, r *http.Request, id string) {
+				posts.Add(1)
+				tc.bad(w, r, id)
+			})
+			_, err := open(t, config(url)).Call(t.Context(), call("echo", "{}"))
+			assert.ErrorContains(t, err, tc.want)
+			assert.EqualValues(t, tc.posts, posts.Load())
+		})
+	}
+}
+
+func TestLegacyServerCannotSendCredentialsElsewhere(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other origin was reached") }))
+	defer other.Close()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprintf(w, "event: endpoint\ndata: %s\n\n", other.URL)
+		assert.NoError(t, http.NewResponseController(w).Flush())
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+
+	_, err := open(t, config(server.URL+"/sse")).List(t.Context(), session)
+	require.ErrorIs(t, err, endpoint.ErrRefused)
+	assert.ErrorContains(t, err, "is not the origin")
+}
+
+func TestOversizedLegacyEventEndsOnlyThatCall(t *testing.T) {
+	server := mcptest.Start(t, map[string]mcptest.Tool{"echo": mcptest.Echo, "dump": func(context.Context, mcptest.Call) (string, error) {
+		return strings.Repeat("x", endpoint.MaxResponseBytes), nil
+	}})
+	set := open(t, config(server.SSEURL))
+	_, err := set.Call(t.Context(), call("dump", "{}"))
+	assert.ErrorContains(t, err, "larger than 16 MiB")
+	requireText(t, set, call("echo", "{}"), "{}")
+}
