@@ -96,7 +96,7 @@ func (s *stream) startBlock(raw json.RawMessage) error {
 	}
 	s.blocks = append(s.blocks, b)
 	s.extend(b, delta{Text: b.start.Text, Thinking: b.start.Thinking, Signature: b.start.Signature})
-	return nil
+	return wire.CheckParts(len(s.blocks))
 }
 
 func (s *stream) extend(b *partialBlock, d delta) {

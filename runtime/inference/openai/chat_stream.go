@@ -11,8 +11,9 @@ import (
 )
 
 type chatChunk struct {
-	Error   json.RawMessage `json:"error"`
-	Choices []struct {
+	Error json.RawMessage `json:"error"`
+	// Choices keeps only the first, and costs no allocation.
+	Choices [1]struct {
 		Index int        `json:"index"`
 		Delta *chatDelta `json:"delta"`
 		// Message is the whole reply, from a server that does not stream.
@@ -27,11 +28,11 @@ type chatChunk struct {
 }
 
 type chatDelta struct {
-	Content          string          `json:"content"`
-	Refusal          string          `json:"refusal"`
-	ReasoningContent string          `json:"reasoning_content"`
-	ExtraContent     json.RawMessage `json:"extra_content"`
-	ToolCalls        []callDelta     `json:"tool_calls"`
+	Content          string               `json:"content"`
+	Refusal          string               `json:"refusal"`
+	ReasoningContent string               `json:"reasoning_content"`
+	ExtraContent     json.RawMessage      `json:"extra_content"`
+	ToolCalls        wire.List[callDelta] `json:"tool_calls"`
 }
 
 // chatStream is the wire.Accumulator of Chat Completions.
@@ -62,16 +63,13 @@ func (s *chatStream) Add(data []byte) (bool, error) {
 		s.usage.InputTokens = max(s.usage.InputTokens, u.Prompt.Tokens())
 		s.usage.OutputTokens = max(s.usage.OutputTokens, u.Completion.Tokens(), u.Total.Tokens()-s.usage.InputTokens)
 	}
-	for _, choice := range chunk.Choices {
-		if choice.Index != 0 {
-			continue
-		}
+	if choice := chunk.Choices[0]; choice.Index == 0 {
 		if delta := cmp.Or(choice.Delta, choice.Message); delta != nil {
 			s.addDelta(delta)
 		}
 		s.finish = cmp.Or(choice.FinishReason, s.finish)
 	}
-	return false, nil
+	return false, wire.CheckParts(len(s.calls.all))
 }
 
 func (s *chatStream) addDelta(delta *chatDelta) {

@@ -19,8 +19,8 @@ type responsesEvent struct {
 }
 
 type response struct {
-	Error             json.RawMessage   `json:"error"`
-	Output            []json.RawMessage `json:"output"`
+	Error             json.RawMessage            `json:"error"`
+	Output            wire.List[json.RawMessage] `json:"output"`
 	IncompleteDetails struct {
 		Reason string `json:"reason"`
 	} `json:"incomplete_details"`
@@ -31,14 +31,31 @@ type response struct {
 }
 
 type outputItem struct {
-	Type             string                           `json:"type"`
-	ID               string                           `json:"id"`
-	CallID           string                           `json:"call_id"`
-	Name             string                           `json:"name"`
-	Arguments        arguments                        `json:"arguments"`
-	Phase            string                           `json:"phase"`
-	EncryptedContent string                           `json:"encrypted_content"`
-	Content          []struct{ Text, Refusal string } `json:"content"`
+	Type             string    `json:"type"`
+	ID               string    `json:"id"`
+	CallID           string    `json:"call_id"`
+	Name             string    `json:"name"`
+	Arguments        arguments `json:"arguments"`
+	Phase            string    `json:"phase"`
+	EncryptedContent string    `json:"encrypted_content"`
+	Content          content   `json:"content"`
+}
+
+// content is the parts of a message, joined.
+type content struct{ text, refusal string }
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var parts wire.List[struct{ Text, Refusal string }]
+	if err := json.Unmarshal(data, &parts); err != nil {
+		return err
+	}
+	var text, refusal strings.Builder
+	for _, part := range parts {
+		text.WriteString(part.Text)
+		refusal.WriteString(part.Refusal)
+	}
+	*c = content{text.String(), refusal.String()}
+	return nil
 }
 
 // responsesStream is the wire.Accumulator of the Responses API. The reply is
@@ -74,7 +91,7 @@ func (s *responsesStream) Add(data []byte) (bool, error) {
 			s.items = s.final.Output
 		}
 	}
-	return s.final != nil, nil
+	return s.final != nil, wire.CheckParts(len(s.items))
 }
 
 func (s *responsesStream) Reply() (inference.Reply, error) {
@@ -111,10 +128,8 @@ func contentOf(items []outputItem) (text, refusal string, calls []inference.Tool
 		case "function_call":
 			calls = append(calls, inference.ToolCall{ID: item.CallID, Name: item.Name, Arguments: string(item.Arguments)})
 		case "message":
-			for _, part := range item.Content {
-				texts.WriteString(part.Text)
-				refusals.WriteString(part.Refusal)
-			}
+			texts.WriteString(item.Content.text)
+			refusals.WriteString(item.Content.refusal)
 		}
 	}
 	return texts.String(), refusals.String(), calls
@@ -136,12 +151,12 @@ func replayable(items []outputItem) bool {
 
 // seal keeps the items as they came, but for the calls, which may have been mended.
 func (s *responsesStream) seal(msg *inference.Message, items []outputItem) error {
-	content, calls := make([]any, len(items)), msg.ToolCalls
+	kept, calls := make([]any, len(items)), msg.ToolCalls
 	for i, item := range items {
-		content[i] = s.items[i]
+		kept[i] = s.items[i]
 		if item.Type == "function_call" {
-			content[i], calls = callItem(item.ID, calls[0]), calls[1:]
+			kept[i], calls = callItem(item.ID, calls[0]), calls[1:]
 		}
 	}
-	return wire.Seal(msg, responsesAPI, content)
+	return wire.Seal(msg, responsesAPI, kept)
 }

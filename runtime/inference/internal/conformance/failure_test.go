@@ -17,6 +17,7 @@ import (
 
 	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/inference"
+	"github.com/rigger-dev/rigger/runtime/inference/internal/wire"
 	"github.com/rigger-dev/rigger/runtime/inference/scripted"
 )
 
@@ -165,6 +166,15 @@ func TestEndlessStreamIsCutOff(t *testing.T) {
 		}))
 		assert.ErrorIs(t, failure(t, client, ask(), rejected), endpoint.ErrRefused)
 	})
+}
+
+func TestFloodOfPartsIsRefused(t *testing.T) {
+	forEachProvider(t, func(t *testing.T, p provider) {
+		flood := streams(strings.Repeat(p.part, wire.MaxParts+1) + p.closing)
+		assert.ErrorContains(t, failure(t, p.serve(t, flood), ask(), rejected), "more than 16384")
+	})
+	inOneEvent := streams(callPieces(strings.Repeat("{},", wire.MaxParts)+"{}") + chat.closing)
+	assert.ErrorContains(t, failure(t, chat.serve(t, inOneEvent), ask(), rejected), "more than 16384")
 }
 
 func TestHungServerEndsWithTheContext(t *testing.T) {

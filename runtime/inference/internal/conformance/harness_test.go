@@ -32,6 +32,8 @@ type provider struct {
 	overloaded string
 	// refusal finishes a reply as withheld.
 	refusal string
+	// part is an event that adds a part to the reply each time it is sent.
+	part string
 }
 
 var (
@@ -46,6 +48,7 @@ var (
 		closing:    events(`{"choices":[{"delta":{},"finish_reason":"stop"}]}`, `[DONE]`),
 		overloaded: events(`{"error":{"type":"server_error","message":"busy with sk-secret-key"}}`),
 		refusal:    events(`{"choices":[{"delta":{},"finish_reason":"content_filter"}]}`),
+		part:       callPieces(`{"function":{"name":"t","arguments":"{}"}}`),
 	}
 	responses = provider{
 		name: "OpenAIResponses",
@@ -59,6 +62,7 @@ var (
 		overloaded: events(`{"type":"response.failed","response":` +
 			`{"error":{"code":"server_error","message":"busy with sk-secret-key"}}}`),
 		refusal: events(`{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"}}}`),
+		part:    events(`{"type":"response.output_item.done","item":{}}`),
 	}
 	messages = provider{
 		name: "Anthropic",
@@ -72,6 +76,7 @@ var (
 		closing:    events(`{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`, `{"type":"message_stop"}`),
 		overloaded: events(`{"type":"error","error":{"type":"overloaded_error","message":"busy with sk-secret-key"}}`),
 		refusal:    events(`{"type":"message_delta","delta":{"stop_reason":"refusal"}}`),
+		part:       events(`{"type":"content_block_start","content_block":{}}`),
 	}
 	providers = []provider{chat, responses, messages}
 )

@@ -49,16 +49,16 @@ type faultBody struct {
 	Error, Code           json.RawMessage
 	Message, Type, Detail string
 	// Details is where Gemini says how long to wait.
-	Details []struct{ RetryDelay string }
+	Details [8]struct{ RetryDelay string }
 }
 
 func parseFault(data []byte) *fault {
 	data = bytes.TrimSpace(data)
-	var body faultBody
-	// A field of an unexpected type is skipped, and the others are still read.
-	if list := []json.RawMessage{}; json.Unmarshal(data, &list) == nil && len(list) > 0 {
+	if list := [1]json.RawMessage{}; json.Unmarshal(data, &list) == nil {
 		data = list[0] // Gemini wraps its error in a list.
 	}
+	// A field of an unexpected type is skipped, and the others are still read.
+	var body faultBody
 	_ = json.Unmarshal(data, &body)
 	if inner := body.Error; json.Unmarshal(inner, &body.Message) != nil {
 		_ = json.Unmarshal(inner, &body)
