@@ -168,7 +168,8 @@ const (
 
 // Tool allows the tools that match a name, and says how they may be used.
 type Tool struct {
-	// Name is a tool's name, or a glob such as "get_*". An exact name wins over a glob.
+	// Name is a tool's name, or a glob such as "get_*". An exact name wins over
+	// globs, and among globs the strictest of each setting holds.
 	// +kubebuilder:validation:MaxLength=128
 	Name string `json:"name,omitempty"`
 

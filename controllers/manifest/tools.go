@@ -28,17 +28,17 @@ func (t *translator) toolSets(servers []v1alpha1.MCPServer) []tool.Set {
 		}
 		set, err := mcp.New(config)
 		if err != nil {
-			t.invalid(kindInvalidTools, path, "%v", err)
+			t.invalid(kindInvalidTools, path.Child("tools"), "%v", err)
 			continue
 		}
 		sets = append(sets, set)
+		t.addresses["mcp/"+server.Name] = address(server.Endpoint)
 	}
 	return sets
 }
 
 func (t *translator) mcpConfig(path *field.Path, server v1alpha1.MCPServer) mcp.Config {
 	t.checkEndpoint(path, server.Endpoint)
-	t.addresses["mcp/"+server.Name] = address(server.Endpoint)
 	config := mcp.Config{
 		Name:      server.Name,
 		Endpoint:  t.connect(server.Endpoint),

@@ -21,7 +21,6 @@ import (
 
 const (
 	maxRestored = 64
-	maxAdmitted = 1 << 15
 	// admittedTTL outlasts the way from the webhook to the first reconcile.
 	admittedTTL = 30 * time.Second
 )
@@ -34,8 +33,8 @@ type Resolver struct {
 	mu   sync.Mutex
 	rigs map[types.NamespacedName]*tracker
 
-	admitted *cache.LRUExpireCache // Session UID to *manifest.Build
-	restored *lru.Cache            // pin to *manifest.Build
+	admitted *cache.Expiring // Session UID to *manifest.Build
+	restored *lru.Cache      // pin to *manifest.Build
 }
 
 // New returns a Resolver on an uncached reader. Each rig is built in env, with
@@ -45,7 +44,7 @@ func New(reader client.Reader, env manifest.Environment) *Resolver {
 		reader:   reader,
 		env:      env,
 		rigs:     map[types.NamespacedName]*tracker{},
-		admitted: cache.NewLRUExpireCache(maxAdmitted),
+		admitted: cache.NewExpiring(),
 		restored: lru.New(maxRestored),
 	}
 }
@@ -71,14 +70,14 @@ func (r *Resolver) Resolve(ctx context.Context, key types.NamespacedName, notBef
 // Admitted notes the build that a new Session passed every check against, so that
 // the read made for the webhook serves ForSession too.
 func (r *Resolver) Admitted(session types.UID, build *manifest.Build) {
-	r.admitted.Add(session, build, admittedTTL)
+	r.admitted.Set(session, build, admittedTTL)
 }
 
 // ForSession returns the Rig that a Session should start on, which is never older
 // than the Session. The build is nil if the Rig does not exist.
 func (r *Resolver) ForSession(ctx context.Context, session *v1alpha1.Session) (*manifest.Build, error) {
 	if noted, ok := r.admitted.Get(session.UID); ok {
-		r.admitted.Remove(session.UID)
+		r.admitted.Delete(session.UID)
 		// After an edit, the Session may be waiting for another revision.
 		if build, ok := noted.(*manifest.Build); ok && session.Generation == 1 {
 			return build, nil

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -21,6 +23,8 @@ type Document struct {
 	File string
 	// Position counts the documents of the file from 1. The items of a List share one.
 	Position int
+	// Line is where the document starts in the file, from 1.
+	Line int
 	// Object is the object as written, of any kind. It is nil if it could not be parsed.
 	Object *unstructured.Unstructured
 	// Typed is a *v1alpha1.Loop, Rig or Session. It is nil for other kinds, and
@@ -49,25 +53,35 @@ func Err(documents []Document) error {
 	return errors.Join(errs...)
 }
 
-func parse(text []byte) []Document {
+func parse(text []byte, firstLine int) []Document {
 	var value any
 	data, err := yaml.YAMLToJSON(text)
 	if err == nil {
 		err = kjson.UnmarshalCaseSensitivePreserveInts(data, &value)
 	}
 	if err != nil {
-		return []Document{{Errors: []error{err}}}
+		return []Document{{Errors: []error{inFile(err.Error(), firstLine)}}}
 	}
 	documents := flatten(value)
 	if i := slices.IndexFunc(documents, func(d Document) bool { return d.Typed != nil }); i >= 0 {
 		// Only this parser tells a repeated key from one that overrides a merge.
 		if repeated, ok := errors.AsType[*yamlv3.TypeError](yamlv3.Unmarshal(text, new(any))); ok {
 			for _, message := range repeated.Errors {
-				documents[i].Errors = append(documents[i].Errors, fmt.Errorf("%s; keep one", message))
+				documents[i].Errors = append(documents[i].Errors, inFile(message+"; keep one", firstLine))
 			}
 		}
 	}
 	return documents
+}
+
+var lineNumber = regexp.MustCompile(`\bline \d+`)
+
+// inFile counts a parser's line numbers from the top of the file.
+func inFile(message string, firstLine int) error {
+	return errors.New(lineNumber.ReplaceAllStringFunc(message, func(match string) string {
+		line, _ := strconv.Atoi(strings.TrimPrefix(match, "line "))
+		return fmt.Sprint("line ", firstLine+line-1)
+	}))
 }
 
 func flatten(value any) (documents []Document) {

@@ -98,17 +98,18 @@ func Read(name string, r io.Reader) ([]Document, error) {
 
 	var documents []Document
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
-	for position := 1; ; position++ {
+	for position, line := 1, 1; ; position++ {
 		text, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return documents, nil
 		}
 		if err != nil {
-			return append(documents, Document{File: name, Position: position, Errors: []error{err}}), nil
+			return append(documents, Document{File: name, Position: position, Line: line, Errors: []error{err}}), nil
 		}
-		for _, document := range parse(text) {
-			document.File, document.Position = name, position
+		for _, document := range parse(text, line) {
+			document.File, document.Position, document.Line = name, position, line
 			documents = append(documents, document)
 		}
+		line += bytes.Count(text, []byte("\n")) + 1 // The separator is not in the text.
 	}
 }

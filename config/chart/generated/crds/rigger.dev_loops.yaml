@@ -215,8 +215,9 @@ spec:
                             format: int32
                             type: integer
                           name:
-                            description: Name is a tool's name, or a glob such as
-                              "get_*". An exact name wins over a glob.
+                            description: |-
+                              Name is a tool's name, or a glob such as "get_*". An exact name wins over
+                              globs, and among globs the strictest of each setting holds.
                             maxLength: 128
                             type: string
                         type: object
