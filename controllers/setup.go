@@ -19,6 +19,7 @@ import (
 	"github.com/rigger-dev/rigger/controllers/connect"
 	"github.com/rigger-dev/rigger/controllers/manifest"
 	"github.com/rigger-dev/rigger/controllers/resolve"
+	"github.com/rigger-dev/rigger/controllers/sessions"
 	"github.com/rigger-dev/rigger/runtime/journal/sqlstore"
 )
 
@@ -32,6 +33,8 @@ type Options struct {
 	// MaxDepth and MaxQuota are the highest limits that a Rig may set. Zero takes
 	// manifest.DefaultCeilings.
 	MaxDepth, MaxQuota int
+	// Sessions holds the ceilings on running Sessions.
+	Sessions sessions.Options
 }
 
 // NewScheme returns a scheme with the built-in kinds and Rigger's.
@@ -57,6 +60,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		return fmt.Errorf("index Rigs: %w", err)
 	}
 	resolver := resolve.New(mgr.GetAPIReader(), env)
+	if _, err := sessions.Setup(mgr, opts.Store, resolver, env.Connector, opts.Sessions); err != nil {
+		return fmt.Errorf("set up the Session reconciler: %w", err)
+	}
 	return errors.Join(
 		admission.Setup(mgr, resolver),
 		setupLoops(mgr),

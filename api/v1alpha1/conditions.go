@@ -32,8 +32,10 @@ const (
 	ReasonRigNotReady         = "RigNotReady"
 	ReasonRigRevisionMismatch = "RigRevisionMismatch"
 	ReasonSecretNotFound      = "SecretNotFound"
+	ReasonSecretUnavailable   = "SecretUnavailable"
 	ReasonQueued              = "Queued"
 	ReasonJournalLost         = "JournalLost"
+	ReasonJournalUnreadable   = "JournalUnreadable"
 	ReasonStoreUnavailable    = "StoreUnavailable"
 )
 
@@ -54,8 +56,19 @@ const (
 	ReasonStepLimitExceeded = "StepLimitExceeded"
 	ReasonEmptyOutput       = "EmptyOutput"
 	ReasonOutputInvalid     = "OutputInvalid"
+	ReasonOutputTruncated   = "OutputTruncated"
+	ReasonContextOverflow   = "ContextOverflow"
+	ReasonToolUnavailable   = "ToolUnavailable"
+	ReasonRemoteError       = "RemoteError"
+	ReasonDeliveryUnknown   = "DeliveryUnknown"
+	ReasonTimedOut          = "TimedOut"
 	ReasonDeadlineExceeded  = "DeadlineExceeded"
+	ReasonJournalFull       = "JournalFull"
 )
 
 // VerbApprove is the RBAC verb on sessions that writing an approval needs.
 const VerbApprove = "approve"
+
+// ReasonNotApplied is the reason of the Event about a message, approval or
+// closeAgents entry that names nothing in its Session.
+const ReasonNotApplied = "NotApplied"

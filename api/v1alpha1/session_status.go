@@ -26,6 +26,9 @@ type SessionStatus struct {
 	// AcceptedMessages lists the ids of spec.messages that are in the journal.
 	AcceptedMessages []string `json:"acceptedMessages,omitempty"`
 
+	// AcceptedMessagesTruncated says that acceptedMessages leaves out the oldest.
+	AcceptedMessagesTruncated bool `json:"acceptedMessagesTruncated,omitempty"`
+
 	// StartTime is when the Session started.
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 

@@ -56,7 +56,8 @@ type SessionSpec struct {
 	// Set it to false to let the Session finish.
 	Interactive bool `json:"interactive,omitempty"`
 
-	// ActiveDeadlineSeconds fails the Session this long after it started.
+	// ActiveDeadlineSeconds fails the Session this long after it started. Time
+	// spent suspended does not count.
 	ActiveDeadlineSeconds *int64 `json:"activeDeadlineSeconds,omitempty"`
 
 	// TTLSecondsAfterFinished deletes the Session this long after it finished.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -19,6 +18,7 @@ import (
 	"github.com/rigger-dev/rigger/controllers"
 	"github.com/rigger-dev/rigger/controllers/certs"
 	"github.com/rigger-dev/rigger/controllers/manifest"
+	"github.com/rigger-dev/rigger/controllers/sessions"
 )
 
 // options holds what the flags set. Most flags write straight into the options
@@ -26,9 +26,8 @@ import (
 type options struct {
 	controllers controllers.Options
 
-	store        string
-	adoptStore   bool
-	drainTimeout time.Duration
+	store      string
+	adoptStore bool
 
 	ownNamespace string
 	namespaces   []string
@@ -69,7 +68,13 @@ func (o *options) addLimitFlags(fs *pflag.FlagSet) {
 	c := &o.controllers
 	fs.IntVar(&c.MaxDepth, "max-depth", manifest.DefaultCeilings().Depth, "Greatest delegation depth that a Rig may ask for")
 	fs.IntVar(&c.MaxQuota, "max-quota", manifest.DefaultCeilings().Quota, "Greatest quota that a Rig may ask for")
-	fs.DurationVar(&o.drainTimeout, "drain-timeout", 30*time.Second, "How long calls in flight may finish after SIGTERM or a suspend")
+
+	s, defaults := &c.Sessions, sessions.DefaultOptions()
+	fs.IntVar(&s.MaxRunning, "max-running", defaults.MaxRunning, "Most Sessions with calls in flight; the rest are Queued")
+	fs.IntVar(&s.MaxRunningPerNamespace, "max-running-per-namespace", defaults.MaxRunningPerNamespace, "Most such Sessions in one namespace")
+	fs.Int64Var(&s.MaxJournalBytes, "max-journal-bytes", defaults.MaxJournalBytes, "Size at which a Session's journal is full, and the Session fails")
+	fs.DurationVar(&s.DrainTimeout, "drain-timeout", defaults.DrainTimeout, "How long calls in flight may finish after SIGTERM or a suspend")
+	fs.DurationVar(&s.SweepGrace, "sweep-grace", defaults.SweepGrace, "How long to keep a journal whose Session was deleted while the operator was down")
 }
 
 func (o *options) addEgressFlags(fs *pflag.FlagSet) {
@@ -126,7 +131,12 @@ func (o *options) validate() error {
 	require(o.store != "", "set --store or $RIGGER_STORE to a SQLite file or a postgres:// URL")
 	require(o.controllers.MaxDepth > 0, "--max-depth must be at least 1")
 	require(o.controllers.MaxQuota > 0, "--max-quota must be at least 1")
-	require(o.drainTimeout > 0, "--drain-timeout must be positive")
+	s := o.controllers.Sessions
+	require(s.MaxRunning > 0, "--max-running must be at least 1")
+	require(s.MaxRunningPerNamespace > 0, "--max-running-per-namespace must be at least 1")
+	require(s.MaxJournalBytes > 0, "--max-journal-bytes must be positive")
+	require(s.DrainTimeout > 0, "--drain-timeout must be positive")
+	require(s.SweepGrace > 0, "--sweep-grace must be positive")
 	require(len(validation.IsValidPortNum(o.webhook.Port)) == 0, "--webhook-port must be from 1 to 65535")
 	for _, namespace := range o.namespaces {
 		require(len(validation.IsDNS1123Label(namespace)) == 0, "--namespaces: %q is not the name of a namespace", namespace)

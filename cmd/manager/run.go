@@ -63,7 +63,7 @@ func newManager(opts *options, keeper *certs.Keeper) (ctrl.Manager, error) {
 		WebhookServer:           webhook.NewServer(serving),
 		Metrics:                 metricsserver.Options{BindAddress: opts.metricsAddress},
 		HealthProbeBindAddress:  opts.probeAddress,
-		GracefulShutdownTimeout: new(opts.drainTimeout + stopMargin),
+		GracefulShutdownTimeout: new(opts.controllers.Sessions.DrainTimeout + stopMargin),
 	}
 	if opts.pprofPort != 0 {
 		managerOpts.PprofBindAddress = fmt.Sprintf("127.0.0.1:%d", opts.pprofPort)

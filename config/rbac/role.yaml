@@ -46,6 +46,13 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - rigger.dev
   resources:
   - loops
@@ -59,8 +66,18 @@ rules:
   resources:
   - loops/status
   - rigs/status
+  - sessions/status
   verbs:
   - update
+- apiGroups:
+  - rigger.dev
+  resources:
+  - sessions
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

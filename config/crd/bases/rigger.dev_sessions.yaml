@@ -70,8 +70,9 @@ spec:
             description: Spec starts the run and steers it.
             properties:
               activeDeadlineSeconds:
-                description: ActiveDeadlineSeconds fails the Session this long after
-                  it started.
+                description: |-
+                  ActiveDeadlineSeconds fails the Session this long after it started. Time
+                  spent suspended does not count.
                 format: int64
                 type: integer
               approvals:
@@ -218,6 +219,10 @@ spec:
                 items:
                   type: string
                 type: array
+              acceptedMessagesTruncated:
+                description: AcceptedMessagesTruncated says that acceptedMessages
+                  leaves out the oldest.
+                type: boolean
               children:
                 description: Children is the whole tree below the primers, closed
                   agents too.

@@ -1,0 +1,127 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/rigger-dev/rigger/api/v1alpha1"
+	"github.com/rigger-dev/rigger/runtime/journal"
+	"github.com/rigger-dev/rigger/runtime/journal/sqlstore"
+	"github.com/rigger-dev/rigger/runtime/session"
+)
+
+// handoverPoll is how often a new owner looks whether the former one has drained.
+const handoverPoll = 500 * time.Millisecond
+
+var errJournalLost = errors.New("the store lacks this Session's journal")
+
+// load gives the tracker a run, or a report of why it has none. The journal, and
+// never status, decides whether the Session has started.
+func (r *Reconciler) load(ctx context.Context, t *tracker, s *v1alpha1.Session) error {
+	t.wakeAt, t.report = time.Time{}, nil
+	if r.host.get(t.key.journalID()) != nil {
+		// It was handed over and back, and still drains.
+		t.wakeAt = time.Now().Add(handoverPoll)
+		return nil
+	}
+	defer func() {
+		if t.run == nil && !t.report.queued() {
+			r.slots.release(t.key)
+		}
+	}()
+
+	info, err := r.findJournal(ctx, s)
+	missing, shown := errors.Is(err, journal.ErrNotFound), s.Status.Journal
+	switch {
+	case missing && shown.Sequence == 0 && !fromBackup(s):
+		return r.start(ctx, t, s)
+	case missing || err == nil && info.Sequence < shown.Sequence:
+		err = fmt.Errorf("%w: status shows %d records in store %q, and store %q has %d", errJournalLost, shown.Sequence, shown.StoreID, r.store.ID(), info.Sequence)
+	case err == nil:
+		err = r.restore(ctx, t, s)
+	}
+	if err != nil {
+		r.park(ctx, t, s, err)
+	}
+	return nil
+}
+
+// fromBackup reports that Velero re-created the Session, under a new UID.
+func fromBackup(s *v1alpha1.Session) bool {
+	return s.Labels["velero.io/restore-name"] != "" || s.Labels["velero.io/backup-name"] != ""
+}
+
+// findJournal lets a Session from a backup adopt the journal that its name had.
+func (r *Reconciler) findJournal(ctx context.Context, s *v1alpha1.Session) (sqlstore.Info, error) {
+	key := requestFor(s)
+	info, err := r.store.Stat(ctx, key.journalID())
+	if !errors.Is(err, journal.ErrNotFound) || !fromBackup(s) {
+		return info, err
+	}
+	if info, err = r.store.FindByName(ctx, key.String()); err != nil {
+		return info, err
+	}
+	return info, r.store.Rekey(ctx, info.ID, key.journalID())
+}
+
+// restore goes on under the definitions that the journal has pinned.
+func (r *Reconciler) restore(ctx context.Context, t *tracker, s *v1alpha1.Session) error {
+	id := t.key.journalID()
+	if !r.options.Share.Settled() {
+		// Taking over now would repeat the calls that the former owner is finishing.
+		if status, err := session.Inspect(ctx, r.store, id); err != nil || status.InFlight > 0 {
+			t.wakeAt = time.Now().Add(handoverPoll)
+			return err
+		}
+	}
+	origin, err := session.ReadOrigin(ctx, r.store, id)
+	if err != nil {
+		return err
+	}
+	build, err := r.resolver.Restore(s.Namespace, origin.Source)
+	if err != nil {
+		return fmt.Errorf("%w: %w", journal.ErrCorrupt, err)
+	}
+	next := &run{}
+	// A Session that only waits, for a person or a timer, needs no slot and no key.
+	admit := func() bool {
+		if next.held = r.takeSlot(t.key); next.held == nil {
+			next.held = r.checkSecrets(ctx, build)
+		}
+		return next.held == nil
+	}
+	return r.open(ctx, t, s, next, session.Config{Admit: admit}, build.Definition.Restore)
+}
+
+// park leaves a Session Pending until a fault of its storage has passed. It never
+// fails the Session, and never starts it over.
+func (r *Reconciler) park(ctx context.Context, t *tracker, s *v1alpha1.Session, err error) {
+	t.retryLater()
+	var why obstacle
+	switch {
+	case ctx.Err() != nil || errors.Is(err, errStopping) || errors.Is(err, journal.ErrFenced) || errors.Is(err, journal.ErrExists):
+		t.report = nil // Another writer has the journal, and reports on it.
+		return
+	case errors.Is(err, errJournalLost) || errors.Is(err, journal.ErrNotFound):
+		why = obstacle{v1alpha1.ReasonJournalLost, fmt.Sprintf("%v; bring back the right store, or cancel or delete the Session", err)}
+	case errors.Is(err, journal.ErrNewerFormat):
+		why = obstacle{v1alpha1.ReasonJournalUnreadable, err.Error()}
+	case errors.Is(err, journal.ErrCorrupt) || errors.Is(err, session.ErrPrimerChanged):
+		why = obstacle{v1alpha1.ReasonJournalUnreadable, fmt.Sprintf("%v; restore the store from a backup, or cancel or delete the Session", err)}
+	default:
+		why = obstacle{v1alpha1.ReasonStoreUnavailable, fmt.Sprintf("the Session goes on once the store works again; check its disk or database: %v", err)}
+	}
+	if t.faults == 1 {
+		ctrl.LoggerFrom(ctx).Error(err, "Parked a Session", "reason", why.reason)
+	}
+	// With no journal to latch it in, a cancel is the way out.
+	if cancelled(s) && why.reason != v1alpha1.ReasonStoreUnavailable {
+		t.report = cancelledReport()
+	} else {
+		t.report = pendingReport(why)
+	}
+}

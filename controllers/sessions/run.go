@@ -1,0 +1,153 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/rigger-dev/rigger/api/v1alpha1"
+	"github.com/rigger-dev/rigger/runtime/control"
+	"github.com/rigger-dev/rigger/runtime/event"
+	"github.com/rigger-dev/rigger/runtime/identity"
+	"github.com/rigger-dev/rigger/runtime/session"
+)
+
+// run is one load of a Session. It lasts while calls are in flight.
+type run struct {
+	*session.Session
+	key    request
+	closed atomic.Bool
+	// stale reports a commit since status was last taken.
+	stale atomic.Bool
+	// held says why the run was not allowed to make its calls, if so.
+	held *obstacle
+}
+
+// open starts or restores a session, and makes it the tracker's run.
+func (r *Reconciler) open(ctx context.Context, t *tracker, s *v1alpha1.Session, next *run, config session.Config,
+	begin func(context.Context, session.Config) (*session.Session, error),
+) error {
+	next.key = t.key
+	config.ID, config.Controls = t.key.journalID(), controlsOf(s)
+	config.CloseWhenQuiet, config.Observer = true, r.observer(next, s)
+	config.DrainTimeout, config.MaxJournalBytes = r.options.DrainTimeout, r.options.MaxJournalBytes
+	if err := r.host.load(next, func() (*session.Session, error) { return begin(ctx, config) }); err != nil {
+		return err
+	}
+	t.run = next
+	r.reportRejected(s, next.Rejected())
+	return nil
+}
+
+// observer wakes the reconciler: at once if the run closes or needs a person,
+// and otherwise when the next write is due.
+func (r *Reconciler) observer(current *run, s *v1alpha1.Session) func(session.Update) {
+	observe := func(session.Update) {}
+	if r.options.Observe != nil {
+		observe = r.options.Observe(s)
+	}
+	return func(update session.Update) {
+		observe(update)
+		switch {
+		case update.Closed:
+			if current.held == nil || current.held.reason != v1alpha1.ReasonQueued {
+				r.slots.release(current.key)
+			}
+			r.host.unload(current)
+			r.enqueue(current.key, 0, normalPriority)
+		case slices.ContainsFunc(update.Records, needsPerson):
+			r.enqueue(current.key, 0, normalPriority)
+		case !current.stale.Swap(true):
+			r.enqueue(current.key, writeInterval, normalPriority)
+		}
+	}
+}
+
+func needsPerson(record event.Record) bool {
+	_, asks := record.Event.(event.ApprovalRequested)
+	return asks
+}
+
+// steer hands a changed spec to the run. If that has closed, the next load will
+// take the spec.
+func (r *Reconciler) steer(ctx context.Context, t *tracker, s *v1alpha1.Session) {
+	err := t.run.Steer(ctx, controlsOf(s)...)
+	if err == nil || errors.Is(err, control.ErrRejected) {
+		r.reportRejected(s, err)
+	} else if ctx.Err() == nil {
+		t.run = nil
+	}
+}
+
+// follow takes the run's status.
+func (r *Reconciler) follow(ctx context.Context, t *tracker, s *v1alpha1.Session) {
+	current := t.run
+	current.stale.Store(false)
+	closed := current.closed.Load() // Read first: only then is the status its last.
+	status, err := current.Status()
+	if err != nil {
+		current.Close(ctx) // It has faulted, and is about to close if it has not.
+		t.run = nil
+		r.park(ctx, t, s, err)
+		return
+	}
+
+	t.report = r.reportOf(status, current.held)
+	if !closed {
+		return
+	}
+	t.run, t.wakeAt = nil, time.Time{}
+	if current.held != nil && current.held.reason != v1alpha1.ReasonQueued {
+		t.retryLater()
+	} else {
+		t.faults = 0
+	}
+	t.wakeAt = earliest(t.wakeAt, status.WakeAt)
+	if t.poked.Load() { // Its slot came while it was closing.
+		t.wakeAt = time.Now()
+	}
+}
+
+// earliest passes over a time that is not set.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// controlsOf translates the whole spec each time. The journal latches each
+// control, so those that were acted on before do nothing.
+func controlsOf(s *v1alpha1.Session) []control.Control {
+	spec := &s.Spec
+	controls := []control.Control{control.Interactive(spec.Interactive), control.Suspend(spec.Suspend), deadlineOf(spec)}
+	for _, a := range spec.Approvals {
+		controls = append(controls, control.Decision{ID: a.ID, Approve: a.Decision == v1alpha1.DecisionApprove, Reason: a.Reason, By: a.By})
+	}
+	for _, id := range spec.CloseAgents {
+		controls = append(controls, control.CloseAgent{ID: identity.AgentID(id)})
+	}
+	for _, m := range spec.Messages {
+		// Without an id, which the webhook demands, it would be delivered each time.
+		if m.ID != "" {
+			controls = append(controls, control.Message{ID: m.ID, Text: m.Text, Primer: identity.AgentName(m.Primer), Interrupt: m.Interrupt})
+		}
+	}
+	if cancelled(s) {
+		controls = append(controls, control.Cancel{})
+	}
+	return controls
+}
+
+func deadlineOf(spec *v1alpha1.SessionSpec) control.Deadline {
+	const longest = 1 << 32 // Seconds that cannot overflow a Duration.
+	if spec.ActiveDeadlineSeconds == nil {
+		return 0
+	}
+	return control.Deadline(time.Duration(min(*spec.ActiveDeadlineSeconds, longest)) * time.Second)
+}
+
+// cancelled includes a deletion that someone else's finalizer holds up.
+func cancelled(s *v1alpha1.Session) bool { return s.Spec.Cancel || s.DeletionTimestamp != nil }
