@@ -89,7 +89,8 @@ func TestARestartRewritesOnlyWhatNewCeilingsChange(t *testing.T) {
 	awaitReason(t, env, "review", v1alpha1.ReasonValid)
 	awaitReason(t, env, "greedy", v1alpha1.ReasonValid)
 	cluster.StopOperator(t)
-	before := []int{writes.to(env, "loops/lead"), writes.to(env, "rigs/review")}
+	untouched := func() int { return writes.to(env, "loops/lead") + writes.to(env, "rigs/review") }
+	before := untouched()
 
 	cluster.RestartOperator(t, riggertest.WithOptions(func(o *controllers.Options) { o.MaxQuota = 50 }))
 	greedy := awaitReason(t, env, "greedy", v1alpha1.ReasonInvalidSpec)
@@ -98,5 +99,5 @@ func TestARestartRewritesOnlyWhatNewCeilingsChange(t *testing.T) {
 
 	cluster.RestartOperator(t)
 	awaitReason(t, env, "greedy", v1alpha1.ReasonValid)
-	assert.Equal(t, before, []int{writes.to(env, "loops/lead"), writes.to(env, "rigs/review")})
+	assert.Equal(t, before, untouched())
 }
