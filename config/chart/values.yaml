@@ -27,6 +27,12 @@ postgres:
 maxDepth: 0
 maxQuota: 0
 
+# The most Sessions that run at once, and the size of its journal at which one
+# fails. 0 takes the manager's default: 512, 256 and 256 MiB.
+maxRunning: 0
+maxRunningPerNamespace: 0
+maxJournalBytes: 0
+
 # How long calls in flight may finish when a Pod stops.
 drainTimeoutSeconds: 30
 

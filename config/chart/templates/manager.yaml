@@ -63,11 +63,10 @@ spec:
         {{- with .Values.namespaces }}
         - --namespaces={{ join "," . }}
         {{- end }}
-        {{- with .Values.maxDepth }}
-        - --max-depth={{ int . }}
+        {{- range $name, $limit := pick .Values "maxDepth" "maxQuota" "maxRunning" "maxRunningPerNamespace" "maxJournalBytes" }}
+        {{- with $limit }}
+        - --{{ kebabcase $name }}={{ int64 . }}
         {{- end }}
-        {{- with .Values.maxQuota }}
-        - --max-quota={{ int . }}
         {{- end }}
         {{- range .Values.egress.allow }}
         - {{ printf "--allow-egress=%s" . | quote }}

@@ -6,6 +6,9 @@ namespaces: [default, rigger-system]
 postgres: {secretName: database, secretKey: address}
 maxDepth: 4
 maxQuota: 2000000
+maxRunning: 100
+maxRunningPerNamespace: 10
+maxJournalBytes: 4294967296
 drainTimeoutSeconds: 120
 egress:
   allow: ["*.corp.example.com", "fd00::/8"]
