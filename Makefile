@@ -13,7 +13,8 @@ REPLICAS ?= 1
 SEEDS ?= 100000
 
 # lint runs every vet check, so the tests need not analyse each dependency again.
-GO_TEST := go test -race -vet=off
+# Go's test cache cannot see that bin/manager or a manifest has changed.
+GO_TEST := go test -race -vet=off -count=1
 GENERATED := api config
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build.* $(1)' --include='*_test.go' ./api ./cmd ./controllers ./hack ./runtime)))
 
@@ -79,7 +80,8 @@ test-postgres: build ## Run the tests that start a PostgreSQL server, which must
 
 .PHONY: test-mcp
 test-mcp: $(MCP_SERVER) ## Run the tests against the MCP reference server. Needs Node.js.
-	$(GO_TEST) -tags mcpreference $(call tagged,mcpreference)
+	MCP_REFERENCE_SERVER='$(CURDIR)/hack/tools/mcp/node_modules/@modelcontextprotocol/server-everything/dist/index.js' \
+		$(GO_TEST) -tags mcpreference $(call tagged,mcpreference)
 
 .PHONY: simulate
 simulate: ## Run the runtime's seeded crash simulation. Takes SEEDS.

@@ -3,17 +3,13 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/polling"
 	"github.com/fluxcd/pkg/ssa"
 	"github.com/fluxcd/pkg/ssa/normalize"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,6 +22,7 @@ import (
 	"github.com/rigger-dev/rigger/hack/devcluster"
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/scripted"
+	"github.com/rigger-dev/rigger/runtime/tool/mcp/mcptest"
 )
 
 type commit = []*unstructured.Unstructured
@@ -88,10 +85,10 @@ func TestHandPatchedCancelDoesNotWedgeFlux(t *testing.T) {
 }
 
 func TestHandPatchedApprovalDoesNotWedgeFlux(t *testing.T) {
-	toolsURL, restarts := serveRestartTool(t)
+	tools := mcptest.Start(t, map[string]mcptest.Tool{"restart": mcptest.Echo})
 	gate := newGate()
 	n := newTenant(t, cluster.ControlPlane, scripted.Steps(callOnlyTool, gate.says("Restarted.")))
-	lead := n.object("Loop", "lead", fmt.Sprintf("mcpServers: [{name: ops, url: %q, tools: [{name: restart, approval: Always}]}]", toolsURL))
+	lead := n.object("Loop", "lead", fmt.Sprintf("mcpServers: [{name: ops, url: %q, tools: [{name: restart, approval: Always}]}]", tools.URL))
 	flux, objects := newFlux(t), commit{lead, n.rig("lead"), n.session("run")}
 	flux.sync(objects)
 	pending := n.await("run", v1alpha1.PhaseAwaitingApproval).Status.PendingApprovals
@@ -103,7 +100,7 @@ func TestHandPatchedApprovalDoesNotWedgeFlux(t *testing.T) {
 	close(gate.open)
 	require.NoError(t, flux.awaitHealth())
 	assert.Empty(t, n.await("run", v1alpha1.PhaseSucceeded).Spec.Approvals, "Flux takes the approval back")
-	assert.EqualValues(t, 1, restarts.Load())
+	assert.Len(t, tools.Calls(), 1)
 	assert.Empty(t, flux.sync(objects))
 }
 
@@ -183,16 +180,4 @@ func (n *tenant) patch(session, fieldManager, spec string) {
 
 func callOnlyTool(_ context.Context, req scripted.Request) (inference.Reply, error) {
 	return scripted.Do(scripted.Call(req.Tools[0].Name, scripted.Args{}))
-}
-
-func serveRestartTool(t *testing.T) (url string, calls *atomic.Int32) {
-	calls = new(atomic.Int32)
-	tools := mcp.NewServer(&mcp.Implementation{Name: "ops"}, nil)
-	mcp.AddTool(tools, &mcp.Tool{Name: "restart"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
-		calls.Add(1)
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "ok"}}}, nil, nil
-	})
-	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, nil))
-	t.Cleanup(server.Close)
-	return server.URL, calls
 }
