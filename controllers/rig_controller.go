@@ -8,10 +8,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
 	"github.com/rigger-dev/rigger/controllers/manifest"
@@ -37,7 +39,15 @@ type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 func setupRigs(mgr ctrl.Manager, resolver *resolve.Resolver) error {
 	r := &rigReconciler{client: mgr.GetClient(), resolver: resolver}
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1alpha1.Rig{}).
+		For(&v1alpha1.Rig{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.Rig{}, handler.Funcs{
+			// A status write is checked again, but not at once: in a burst, each would cause the next.
+			UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+				if rig, ok := e.ObjectNew.(*v1alpha1.Rig); ok {
+					enqueueSettled(rig, q)
+				}
+			},
+		}).
 		Watches(&v1alpha1.Loop{}, handler.Funcs{
 			CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { r.loopChanged(ctx, e.Object, q) },
 			DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { r.loopChanged(ctx, e.Object, q) },
@@ -58,8 +68,12 @@ func (r *rigReconciler) loopChanged(ctx context.Context, loop client.Object, q q
 		ctrl.LoggerFrom(ctx).Error(err, "Could not find the Rigs that list a Loop", "loop", client.ObjectKeyFromObject(loop))
 	}
 	for i := range rigs {
-		q.AddAfter(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&rigs[i])}, time.Duration(len(rigs[i].Spec.Loops))*settlePerLoop)
+		enqueueSettled(&rigs[i], q)
 	}
+}
+
+func enqueueSettled(rig *v1alpha1.Rig, q queue) {
+	q.AddAfter(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(rig)}, time.Duration(len(rig.Spec.Loops))*settlePerLoop)
 }
 
 func (r *rigReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"github.com/stretchr/testify/assert"
@@ -75,10 +76,14 @@ func TestABurstOfLoopsCostsARigFewWrites(t *testing.T) {
 		names = append(names, fmt.Sprint("loop-", i))
 		loops.WriteString(document("Loop", names[i], `{}`))
 	}
+	start := time.Now()
 	env.Apply(document("Rig", "large", fmt.Sprintf(`{loops: [%[1]s], primers: [%[1]s], activePrimer: loop-0, model: {name: m}}`, strings.Join(names, ","))))
 	env.Apply(loops.String())
 	awaitReason(t, env, "large", v1alpha1.ReasonValid)
-	assert.Less(t, writes.to(env, "rigs/large"), len(names)/2)
+
+	// A slower machine makes a longer burst, so the bound is a rate.
+	settle := time.Duration(len(names)) * 2 * time.Millisecond
+	assert.LessOrEqual(t, writes.to(env, "rigs/large"), int(time.Since(start)/settle)+2)
 }
 
 // It restarts the shared operator, and so must not run in parallel.
