@@ -43,8 +43,8 @@ build: $(CONTROL_PLANE) ## Build bin/manager, bin/kubectl-rig and bin/kubectl.
 
 .PHONY: generate
 generate: ## Generate deep copies, CRDs, RBAC, webhooks and the chart's copies of them.
-	go tool controller-gen object crd rbac:roleName=manager-role webhook \
-		paths=./api/... paths=./controllers/... paths=./cmd/manager output:crd:artifacts:config=config/crd/bases
+	go tool controller-gen object crd paths=./api/... output:crd:artifacts:config=config/crd/bases
+	go tool controller-gen rbac:roleName=manager-role webhook paths=./controllers/... paths=./cmd/manager
 	rm -rf config/chart/generated
 	mkdir -p config/chart/generated/crds
 	cp config/crd/bases/*.yaml config/chart/generated/crds
