@@ -92,6 +92,9 @@ func (b *Batch) end(verdict event.SessionEnded) {
 		if a.Parent == nil {
 			b.interrupt(a, "the session ended")
 		}
+		if a.Tombstone == nil {
+			b.cancelForeign(a, &a.Remote) // No more input will come for a task that waits.
+		}
 	}
 	b.emit(nil, verdict)
 }

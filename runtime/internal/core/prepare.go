@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -79,7 +80,7 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 		fields = map[string]json.RawMessage{}
 	}
 	fields["type"] = json.RawMessage(`"object"`)
-	if fields["properties"] == nil {
+	if !bytes.HasPrefix(fields["properties"], []byte("{")) {
 		fields["properties"] = json.RawMessage(`{}`)
 	}
 	return json.RawMessage(encode(fields))

@@ -78,7 +78,7 @@ func (b *Batch) loseOps() {
 			b.emit(op.Agent, event.ToolLost{Call: op.Call.Index})
 		case op.Call != nil:
 			b.failCall(op.Call, "The call was cut off, and its outcome is unknown. "+checkFirst)
-		case op.Agent.Start.Foreign && op.Agent.Turn.Accepted == nil:
+		case op.Agent.DeliveryInDoubt():
 			b.failTurn(op.Agent, event.ReasonDeliveryUnknown, deliveryUnknown)
 		default:
 			b.emit(op.Agent, event.AttemptLost{})

@@ -76,6 +76,9 @@ func (b *Batch) cutStep(step *state.Step) {
 // absorbQueue keeps the hand-backs and messages of a stopped agent in its
 // history, where they wake no one.
 func (b *Batch) absorbQueue(a *state.Agent) {
+	if a.Start.Foreign && b.verdict == nil {
+		return // A remote never sees that history, so each message keeps its turn.
+	}
 	inputs := slices.DeleteFunc(slices.Clone(a.Queue), func(input *state.Input) bool { return input.Request != nil })
 	if a.Tombstone != nil {
 		for _, input := range inputs {

@@ -20,23 +20,30 @@ const checkFirst = "It may have taken effect: check before you call it again."
 // admitCalls carries out a reply's delegation, in the order of the calls, and
 // answers the calls that can never run. runTools sees to the rest.
 func (b *Batch) admitCalls(step *state.Step) {
+	compiled := schemas{}
 	for _, call := range step.Calls {
 		if operation, delegates := operations[call.Name]; delegates {
 			b.delegateCall(call, operation)
 		} else if call.Tool == nil {
 			b.failCall(call, fmt.Sprintf("There is no tool %.128q. Use one of the tools that you were offered.", call.Name))
-		} else if err := checkArguments(call); err != nil {
+		} else if err := compiled.checkArguments(call); err != nil {
 			b.failCall(call, "The call was not made, as its arguments are invalid: "+brief(err.Error()))
 		}
 	}
 }
 
-func checkArguments(call *state.Call) error {
+// schemas compiles each tool's schema once, however many calls a reply makes.
+type schemas map[*event.Tool]*schema.Schema
+
+func (s schemas) checkArguments(call *state.Call) error {
 	if !json.Valid([]byte(call.Arguments)) || !strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") {
 		return errors.New("they must be one JSON object")
 	}
+	if _, tried := s[call.Tool]; !tried {
+		s[call.Tool], _ = schema.Compile(call.Tool.Schema)
+	}
 	// A schema that does not compile is left for its own server to enforce.
-	if compiled, err := schema.Compile(call.Tool.Schema); err == nil {
+	if compiled := s[call.Tool]; compiled != nil {
 		return compiled.Check(call.Arguments)
 	}
 	return nil

@@ -72,6 +72,9 @@ func (b *Batch) failTurn(a *state.Agent, reason event.Reason, cause string) {
 }
 
 func (b *Batch) endTurn(a *state.Agent, ended event.TurnEnded) {
+	if a.DeliveryInDoubt() {
+		b.cancelForeign(a, &a.Remote) // The message may have set a waiting task going again.
+	}
 	b.emit(a, ended)
 	failed := ended.Reason != event.ReasonCompleted && ended.Reason != event.ReasonInterrupted
 	if failed && a.Parent == nil && !b.s.Interactive {

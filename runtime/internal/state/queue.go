@@ -153,6 +153,9 @@ func (s *Session) resolve(a *Agent, e event.RequestResolved) error {
 	// An agent that is stopped between turns has no TurnEnded to say so.
 	if a.Last.Reason == "" || a.Last.Reason == event.ReasonCompleted && e.Status != tool.ResponseCompleted {
 		a.Last = event.TurnEnded{Reason: event.ReasonInterrupted}
+		if e.Status == tool.ResponseTimedOut {
+			a.Last.Reason = event.ReasonTimedOut
+		}
 	}
 	return nil
 }

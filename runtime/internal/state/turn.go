@@ -95,8 +95,9 @@ func (s *Session) endTurn(a *Agent, e event.TurnEnded) error {
 	if t.Step != nil || e.Reason == "" {
 		return errors.New("a tool call still lacks its result, or the turn ends for no reason")
 	}
-	if a.Start.Foreign && t.Attempts.Op != 0 && t.Accepted == nil {
+	if a.DeliveryInDoubt() {
 		a.markDelivery(tool.DeliveryUnknown)
+		a.Remote.ID = ""
 	}
 	delete(s.Ops, t.Attempts.Op)
 	delete(s.timers, Timer{Kind: BackoffTimer, Agent: a.ID})
@@ -135,6 +136,12 @@ func (s *Session) addForeignReply(a *Agent, e event.ForeignReplied) error {
 	a.History.add(inference.Message{Role: inference.RoleAssistant, Text: e.Text})
 	s.succeed(&a.Turn.Attempts)
 	return nil
+}
+
+// DeliveryInDoubt reports that a message is on its way to a foreign agent, which
+// has not accepted it yet.
+func (a *Agent) DeliveryInDoubt() bool {
+	return a.Start.Foreign && a.Turn != nil && a.Turn.Attempts.Op != 0 && a.Turn.Accepted == nil
 }
 
 func (a *Agent) markDelivery(status tool.DeliveryStatus) {
