@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/rigger-dev/rigger/runtime/identity"
@@ -44,6 +46,9 @@ var types = typesByKind(
 	HustleQueued{}, HustleCalled{}, HustleEnded{}, Compacted{},
 	ForeignCalled{}, ForeignAccepted{}, ForeignReplied{},
 )
+
+// Kinds lists every kind of record, sorted.
+func Kinds() []string { return slices.Sorted(maps.Keys(types)) }
 
 func typesByKind(events ...Event) map[string]reflect.Type {
 	byKind := make(map[string]reflect.Type, len(events))
