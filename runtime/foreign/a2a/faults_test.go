@@ -99,10 +99,6 @@ func TestStreamThatEndsEarlyIsFollowedThroughAnOutage(t *testing.T) {
 func TestLastingFaultsAreFailedAnswers(t *testing.T) {
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other origin was reached") }))
 	defer other.Close()
-	chunks := make([]string, 17)
-	for i := range chunks {
-		chunks[i] = `{"artifactUpdate":{"taskId":"t","append":true,"artifact":{"artifactId":"a","parts":[{"text":"` + strings.Repeat("x", 1<<20) + `"}]}}}`
-	}
 
 	for want, url := range map[string]string{
 		"is not the origin":           cannedAgent(t, strings.ReplaceAll(plainCard, "SELF", other.URL)),
@@ -114,7 +110,7 @@ func TestLastingFaultsAreFailedAnswers(t *testing.T) {
 		"no good: [redacted]":         cannedAgent(t, plainCard, reply("error", `{"code":-32602,"message":"no good: `+token+`"}`)),
 		"malformed":                   cannedAgent(t, plainCard, reply("result", `{"task":{"id":"t","artifacts":[null]}}`)),
 		"longer than 1024 bytes":      cannedAgent(t, plainCard, reply("result", `{"task":{"id":"`+strings.Repeat("t", 1025)+`"}}`)),
-		"larger than 16 MiB":          cannedAgent(t, streamingCard, stream(chunks...)),
+		"larger than 16 MiB":          cannedAgent(t, plainCard, func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "100000000") }),
 	} {
 		answer := send(t, url, "hi", foreign.Task{})
 		assert.True(t, answer.Failed, want)

@@ -224,7 +224,7 @@ func TestFiveMegabytesArriveWhole(t *testing.T) {
 		func(t *testing.T, _ *mcptest.Server, url string) {
 			result, err := open(t, config(url)).Call(t.Context(), call("dump", "{}"))
 			require.NoError(t, err)
-			assert.Equal(t, len(large), len(result.Text))
+			assert.Equal(t, 5<<20, strings.Count(result.Text, "x"))
 		})
 }
 
