@@ -71,6 +71,15 @@ func (c *cache[V]) refresh(ctx context.Context, key client.ObjectKey) (V, error)
 	return value, nil
 }
 
+// expire keeps the value for the case that the next read fails.
+func (c *cache[V]) expire(key client.ObjectKey) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if entry, ok := c.entries[key]; ok {
+		c.entries[key] = cached[V]{value: entry.value}
+	}
+}
+
 func (c *cache[V]) lookup(key client.ObjectKey) (cached[V], bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -120,6 +120,9 @@ func (c *Connector) Endpoint(conn Connection) endpoint.Endpoint {
 	if len(conn.Headers) > 0 {
 		e.Header = bound.header
 	}
+	if cluster, ok := c.secrets.(*ClusterSecrets); ok {
+		e.Expire = func() { cluster.expire(conn) }
+	}
 	return e
 }
 

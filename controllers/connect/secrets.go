@@ -43,7 +43,8 @@ func (e *MissingSecretError) Error() string {
 }
 
 // ClusterSecrets reads Secrets from the API server. It keeps a value for 30
-// seconds, and for as long after that as the API server fails to answer.
+// seconds or until a server refuses it, and for as long after that as the API
+// server fails to answer.
 type ClusterSecrets struct {
 	cache *cache[*corev1.Secret]
 }
@@ -57,6 +58,13 @@ func NewClusterSecrets(reader client.Reader) *ClusterSecrets {
 		}
 		return &corev1.Secret{Data: secret.Data}, nil
 	})}
+}
+
+// expire has a Connection's Secrets read again at their next use.
+func (s *ClusterSecrets) expire(conn Connection) {
+	for _, key := range conn.Secrets() {
+		s.cache.expire(client.ObjectKey{Namespace: conn.Namespace, Name: key.Name})
+	}
 }
 
 // Value implements Secrets.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
+	"github.com/rigger-dev/rigger/runtime/identity"
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/scripted"
 )
@@ -82,20 +84,53 @@ func TestAStartedSessionKeepsItsDefinitions(t *testing.T) {
 	assert.EqualValues(t, 2, status.Quota.Used)
 }
 
+// teamWithKey has a provider that demands the key which the Secret "model" should hold.
+func teamWithKey(t *testing.T, key func() string) *team {
+	t.Helper()
+	provider := httptest.NewServer(scripted.New(echo, scripted.WithKeyFunc(key)))
+	t.Cleanup(provider.Close)
+	m := newTeam(t, echo, worked)
+	require.NoError(t, m.Client.Patch(t.Context(), &v1alpha1.Rig{ObjectMeta: metav1.ObjectMeta{Name: "team"}}, client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"spec": {"model": {"baseURL": %q, "apiKeySecretRef": {"name": "model", "key": "key"}}}}`, provider.URL))))
+	return m
+}
+
+func (m *team) storeKey(key string) {
+	m.t.Helper()
+	m.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: model}, stringData: {key: "` + key + `\n"}}`)
+}
+
+func TestAKeyCanBeRotatedAndRevokedMidRun(t *testing.T) {
+	t.Parallel()
+	var valid atomic.Pointer[string]
+	m := teamWithKey(t, func() string { return *valid.Load() })
+	rotate := func(key string) {
+		m.storeKey(key)
+		valid.Store(&key)
+	}
+	rotate("sk-first-key")
+	m.start("s", "interactive: true")
+	m.await("s", v1alpha1.PhaseIdle)
+
+	rotate("sk-second-key")
+	m.patch("s", "interactive: false, messages: [{id: m1, text: More.}]")
+	s := m.await("s", v1alpha1.PhaseSucceeded)
+	for entry, err := range cluster.Store().Read(t.Context(), identity.SessionID(s.UID), 0) {
+		require.NoError(t, err)
+		assert.NotContains(t, string(entry.Data), "sk-")
+	}
+}
+
 func TestTheKeyComesFromASecret(t *testing.T) {
 	t.Parallel()
 	for key, phase := range map[string]v1alpha1.Phase{"sk-right-key": v1alpha1.PhaseSucceeded, "sk-wrong-key": v1alpha1.PhaseFailed} {
 		t.Run(key, func(t *testing.T) {
 			t.Parallel()
-			provider := httptest.NewServer(scripted.New(echo, scripted.WithKey("sk-right-key")))
-			t.Cleanup(provider.Close)
-			m := newTeam(t, echo, worked)
-			require.NoError(t, m.Client.Patch(t.Context(), &v1alpha1.Rig{ObjectMeta: metav1.ObjectMeta{Name: "team"}}, client.RawPatch(types.MergePatchType,
-				fmt.Appendf(nil, `{"spec": {"model": {"baseURL": %q, "apiKeySecretRef": {"name": "model", "key": "key"}}}}`, provider.URL))))
+			m := teamWithKey(t, func() string { return "sk-right-key" })
 			m.start("s", "")
 			assert.Contains(t, ready(m.awaitReason("s", v1alpha1.ReasonSecretNotFound)).Message, `"model"`)
 
-			m.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: model}, stringData: {key: "` + key + `\n"}}`)
+			m.storeKey(key)
 			s := m.await("s", phase)
 			assert.NotContains(t, fmt.Sprint(s.Status), key)
 			if phase == v1alpha1.PhaseFailed {

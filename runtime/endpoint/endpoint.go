@@ -19,6 +19,9 @@ type Endpoint struct {
 	Token func(context.Context) (string, error)
 	// Header, if set, is asked before each request for further headers.
 	Header func(context.Context) (http.Header, error)
+	// Expire, if set, is told that the server refused the credentials. They are then
+	// asked for again and, if they have changed, the request is sent once more.
+	Expire func()
 	// Transport carries the requests. The default reads nothing from the
 	// process's environment.
 	Transport http.RoundTripper

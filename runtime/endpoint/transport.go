@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -47,6 +48,13 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	if again, rotated := t.afterRotation(req, resp, creds); again != nil {
+		_ = resp.Body.Close()
+		creds = rotated
+		if resp, err = t.send(again, creds); err != nil {
+			return nil, err
+		}
+	}
 	if err := bound(req, resp, creds); err != nil {
 		_ = resp.Body.Close()
 		return nil, err
@@ -62,6 +70,29 @@ func (t *transport) authorize(req *http.Request) (credentials, error) {
 		return nil, fmt.Errorf("%w: %s://%s is not the origin of %s", ErrRefused, req.URL.Scheme, req.URL.Host, t.URL)
 	}
 	return t.credentials(req.Context())
+}
+
+// afterRotation returns a request to send again if a key was revoked before its
+// successor was noticed. A server has not acted on a request that it refused so.
+func (t *transport) afterRotation(req *http.Request, resp *http.Response, refused credentials) (*http.Request, credentials) {
+	if t.Expire == nil || resp.StatusCode != http.StatusUnauthorized {
+		return nil, nil
+	}
+	t.Expire()
+	current, err := t.credentials(req.Context())
+	if err != nil || maps.EqualFunc(current, refused, slices.Equal) {
+		return nil, nil
+	}
+	again := req.Clone(req.Context())
+	if req.Body != nil {
+		if req.GetBody == nil {
+			return nil, nil
+		}
+		if again.Body, err = req.GetBody(); err != nil {
+			return nil, nil
+		}
+	}
+	return again, current
 }
 
 func (t *transport) send(req *http.Request, creds credentials) (*http.Response, error) {
