@@ -72,7 +72,7 @@ func (s *Session) applyToAgent(a *Agent, e event.Event) error {
 	case event.RequestResolved:
 		return s.resolve(a, e)
 	case event.HandBackDiscarded:
-		s.dequeue(a, func(input *Input) bool { return input.HandBack != 0 && input.HandBack == e.Request })
+		s.dequeue(a, 1, func(input *Input) bool { return input.HandBack != 0 && input.HandBack == e.Request })
 	case event.DelegationRefused:
 		s.refusals[e.Refusal.Kind]++
 	case event.TurnStarted:

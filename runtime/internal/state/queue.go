@@ -90,8 +90,8 @@ func (s *Session) take(a *Agent, ids []int64, delivery tool.DeliveryStatus) erro
 	if a.Turn != nil && a.Turn.Step != nil {
 		return errors.New("input would part a tool call from its result")
 	}
-	s.dequeue(a, func(input *Input) bool {
-		if len(ids) == 0 || input.ID != ids[0] {
+	s.dequeue(a, len(ids), func(input *Input) bool {
+		if input.ID != ids[0] {
 			return false
 		}
 		ids = ids[1:]
@@ -107,21 +107,28 @@ func (s *Session) take(a *Agent, ids []int64, delivery tool.DeliveryStatus) erro
 	return nil
 }
 
-// dequeue offers each input to leaves once, in order.
-func (s *Session) dequeue(a *Agent, leaves func(*Input) bool) {
-	kept := a.Queue[:0]
+// dequeue offers the inputs to leaves in order, until n have left. It never
+// touches the rest, so a long queue costs a turn no more than a short one.
+func (s *Session) dequeue(a *Agent, n int, leaves func(*Input) bool) {
+	var passed []*Input
+	gone := 0
 	for _, input := range a.Queue {
+		if gone == n {
+			break
+		}
 		if !leaves(input) {
-			kept = append(kept, input)
+			passed = append(passed, input)
 			continue
 		}
+		gone++
 		s.work--
 		if input.HandBack != 0 {
 			a.Owed--
 		}
 	}
-	clear(a.Queue[len(kept):])
-	a.Queue = kept
+	clear(a.Queue[:gone])
+	a.Queue = a.Queue[gone:]
+	copy(a.Queue, passed)
 }
 
 var errNoRequest = errors.New("the agent has no such open request")
@@ -144,7 +151,7 @@ func (s *Session) resolve(a *Agent, e event.RequestResolved) error {
 		return errNoRequest
 	}
 	if !r.Taken {
-		s.dequeue(a, func(input *Input) bool { return input.Request == r })
+		s.dequeue(a, 1, func(input *Input) bool { return input.Request == r })
 	}
 	a.Requests = slices.DeleteFunc(a.Requests, func(open *Request) bool { return open == r })
 	a.Parent.Owed--
