@@ -38,7 +38,7 @@ type world struct {
 	*process
 }
 
-// process is what a crash loses.
+// process is what a crash loses. It is nil until the next step opens the session.
 type process struct {
 	live *state.Session
 	// flights holds the calls that have not reported yet, aborted ones too.
@@ -84,9 +84,6 @@ func (w *world) run() {
 		must(steps < 1000, "the session never comes to rest")
 		w.step()
 	}
-	if w.process != nil {
-		w.compareStates()
-	}
 }
 
 func (w *world) step() {
@@ -95,7 +92,6 @@ func (w *world) step() {
 	case w.process == nil:
 		w.open()
 	case w.chance(w.fragility/2) || w.draining && w.chance(30):
-		w.compareStates()
 		w.fault("crash")
 	case w.chance(w.fragility / 4):
 		w.reached[goal{"fault", "drain"}]++
@@ -189,6 +185,7 @@ func (w *world) commit(admitted bool, commands ...command) {
 		w.store(r)
 	}
 	w.oracle.commit(w.journal[first:], causes, w.draining || !admitted)
+	w.compareStates()
 	if w.chance(w.fragility / 3) {
 		w.fault("append landed unacknowledged")
 		return
@@ -196,8 +193,7 @@ func (w *world) commit(admitted bool, commands ...command) {
 	w.act(effects)
 }
 
-// store passes a record through its stored form. As Apply alone changes a state,
-// equal records keep the live and the replayed one equal from commit to commit.
+// store passes a record through its stored form, and replays it.
 func (w *world) store(r event.Record) {
 	line, err := r.MarshalJSON()
 	check(err)
@@ -208,7 +204,6 @@ func (w *world) store(r event.Record) {
 	check(w.replayed.Apply(read))
 }
 
-// compareStates finds a change to the live state that went round Apply.
 func (w *world) compareStates() {
 	must(reflect.DeepEqual(w.live, w.replayed), "the replayed state differs from the live one")
 }
