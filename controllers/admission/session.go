@@ -22,7 +22,6 @@ type sessionValidator struct {
 }
 
 func (v *sessionValidator) ValidateCreate(ctx context.Context, session *v1alpha1.Session) (admission.Warnings, error) {
-	spec := session.Spec
 	build, err := v.storedRig(ctx, session)
 	if err != nil {
 		return undecided(err)
@@ -32,15 +31,11 @@ func (v *sessionValidator) ValidateCreate(ctx context.Context, session *v1alpha1
 		return undecided(err)
 	}
 
-	problems := manifest.CheckSession(spec, v.resolver.Ceilings())
-	if manifest.ValidName(spec.Rig) {
-		problems = append(problems, unlessOtherRevision(spec.RigRevision, build, manifest.CheckSessionAgainst(spec, build))...)
-	}
-	problems = slices.Concat(problems, forbidden, adviseOnRevision(spec, build))
+	problems := slices.Concat(manifest.CheckNewSession(session, build, v.resolver.Ceilings()), forbidden)
 	if len(problems) == 0 && !dryRun(ctx) {
 		v.resolver.Admitted(session.UID, build)
 	}
-	return verdict(ctx, append(problems, adviseOnTTL(session)...))
+	return verdict(ctx, problems)
 }
 
 func (v *sessionValidator) ValidateUpdate(ctx context.Context, old, session *v1alpha1.Session) (admission.Warnings, error) {
@@ -52,10 +47,7 @@ func (v *sessionValidator) ValidateUpdate(ctx context.Context, old, session *v1a
 	if err != nil {
 		return undecided(err)
 	}
-	return verdict(ctx, slices.Concat(
-		manifest.CheckSessionUpdate(old.Spec, session.Spec), primers, forbidden,
-		adviseOnTTL(session).Since(adviseOnTTL(old)), adviseOnMessages(old, session),
-	))
+	return verdict(ctx, slices.Concat(manifest.CheckSessionUpdate(old, session), primers, forbidden))
 }
 
 func (*sessionValidator) ValidateDelete(context.Context, *v1alpha1.Session) (admission.Warnings, error) {
@@ -64,19 +56,6 @@ func (*sessionValidator) ValidateDelete(context.Context, *v1alpha1.Session) (adm
 
 func (v *sessionValidator) storedRig(ctx context.Context, session *v1alpha1.Session) (*manifest.Build, error) {
 	return v.resolver.Resolve(ctx, types.NamespacedName{Namespace: session.Namespace, Name: session.Spec.Rig}, time.Now())
-}
-
-// unlessOtherRevision only warns of conflicts with a revision that the Session
-// will not run on.
-func unlessOtherRevision(revision string, build *manifest.Build, problems manifest.Problems) manifest.Problems {
-	if otherRevision(revision, build) {
-		return advise(problems)
-	}
-	return problems
-}
-
-func otherRevision(revision string, build *manifest.Build) bool {
-	return revision != "" && build != nil && build.Definition != nil && build.Revision() != revision
 }
 
 // checkNewPrimers reads the Rig only if a message names a primer that none did before.
@@ -102,7 +81,7 @@ func (v *sessionValidator) checkNewPrimers(ctx context.Context, old, session *v1
 	}
 	problems := manifest.CheckMessagePrimers(messages, build.Bundle)
 	if pinned := old.Status.Revision; pinned != "" && pinned != build.Revision() {
-		return advise(problems), nil // The Session runs on primers that the Rig may have lost since.
+		return problems.AsAdvice(), nil // The Session runs on primers that the Rig may have lost since.
 	}
 	return problems, nil
 }

@@ -50,18 +50,6 @@ func undecided(err error) (admission.Warnings, error) {
 	return nil, apierrors.NewInternalError(fmt.Errorf("the write could not be checked, so try again: %w", err))
 }
 
-// advise turns conflicts into warnings.
-func advise(problems manifest.Problems) manifest.Problems {
-	advice := make(manifest.Problems, len(problems))
-	for i, problem := range problems {
-		if problem.Class == manifest.Conflict {
-			problem.Class = manifest.Advisory
-		}
-		advice[i] = problem
-	}
-	return advice
-}
-
 func request(ctx context.Context) admission.Request {
 	req, _ := admission.RequestFromContext(ctx) // Every validator is called with one.
 	return req

@@ -40,6 +40,9 @@ const (
 	KindInvalidAgentID  = "SessionInvalidAgentID"
 	KindAboveRig        = "SessionLimitAboveRig"
 	KindFixedField      = "SessionFixedField"
+	KindRevisionDiffers = "SessionRevisionDiffers"
+	KindTTLUnderGitOps  = "SessionTTLUnderGitOps"
+	KindMessageIgnored  = "SessionMessageIgnored"
 )
 
 // Problem is one finding about a manifest.
@@ -79,6 +82,15 @@ func (ps Problems) Of(classes ...Class) Problems {
 
 // Blocking returns the problems that keep a Session from starting.
 func (ps Problems) Blocking() Problems { return ps.Of(Invalid, Conflict, Missing) }
+
+// AsAdvice returns the same findings, all Advisory.
+func (ps Problems) AsAdvice() Problems {
+	advice := slices.Clone(ps)
+	for i := range advice {
+		advice[i].Class = Advisory
+	}
+	return advice
+}
 
 // Since returns the problems that were not among the earlier ones.
 func (ps Problems) Since(earlier Problems) Problems {

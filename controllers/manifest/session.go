@@ -38,7 +38,8 @@ func CheckSession(spec v1alpha1.SessionSpec, ceilings Ceilings) (problems Proble
 
 // CheckSessionUpdate returns what an edit does wrong. It passes over what was
 // wrong before, which must not keep anyone from steering the Session.
-func CheckSessionUpdate(old, spec v1alpha1.SessionSpec) (problems Problems) {
+func CheckSessionUpdate(before, after *v1alpha1.Session) (problems Problems) {
+	old, spec := before.Spec, after.Spec
 	fixed := func(name string, changed bool) {
 		if changed {
 			// Flux deletes and recreates an object whose refusal says "is immutable".
@@ -49,7 +50,7 @@ func CheckSessionUpdate(old, spec v1alpha1.SessionSpec) (problems Problems) {
 	fixed("input", old.Input != spec.Input)
 	fixed("primer", old.Primer != spec.Primer)
 	fixed("limits", old.Limits != spec.Limits)
-	return append(problems, checkControls(spec).Since(checkControls(old))...)
+	return slices.Concat(problems, checkControls(spec).Since(checkControls(old)), adviseOnTTL(after).Since(adviseOnTTL(before)), adviseOnMessages(before, after))
 }
 
 func checkControls(spec v1alpha1.SessionSpec) (problems Problems) {
