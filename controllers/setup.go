@@ -18,8 +18,10 @@ import (
 	"github.com/rigger-dev/rigger/controllers/admission"
 	"github.com/rigger-dev/rigger/controllers/connect"
 	"github.com/rigger-dev/rigger/controllers/manifest"
+	"github.com/rigger-dev/rigger/controllers/replicas"
 	"github.com/rigger-dev/rigger/controllers/resolve"
 	"github.com/rigger-dev/rigger/controllers/sessions"
+	"github.com/rigger-dev/rigger/controllers/transcripts"
 	"github.com/rigger-dev/rigger/runtime/journal/sqlstore"
 )
 
@@ -35,6 +37,12 @@ type Options struct {
 	MaxDepth, MaxQuota int
 	// Sessions holds the ceilings on running Sessions.
 	Sessions sessions.Options
+	// Replica names this process among those of its installation. Without a name it
+	// holds no Lease, and must be the only one.
+	Replica replicas.Options
+	// Transcripts serves transcripts.rigger.dev from the manager's webhook server,
+	// which must have the TLS option transcripts.RequestClientCertificate.
+	Transcripts bool
 }
 
 // NewScheme returns a scheme with the built-in kinds and Rigger's.
@@ -56,17 +64,31 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	if err != nil {
 		return err
 	}
+	share, err := newShare(mgr, &opts)
+	if err != nil {
+		return err
+	}
+	if share.member != nil {
+		env.Store = share.member.Guard()
+	}
 	if err := resolve.IndexRigs(ctx, mgr.GetFieldIndexer()); err != nil {
 		return fmt.Errorf("index Rigs: %w", err)
 	}
 	resolver := resolve.New(mgr.GetAPIReader(), env)
-	if _, err := sessions.Setup(mgr, opts.Store, resolver, env.Connector, opts.Sessions); err != nil {
+	reconciler, err := sessions.Setup(mgr, opts.Store, resolver, env.Connector, opts.Sessions)
+	if err != nil {
 		return fmt.Errorf("set up the Session reconciler: %w", err)
+	}
+	if opts.Transcripts {
+		if err := transcripts.Setup(mgr, opts.Store, reconciler); err != nil {
+			return fmt.Errorf("set up the transcript API: %w", err)
+		}
 	}
 	return errors.Join(
 		admission.Setup(mgr, resolver),
-		setupLoops(mgr),
-		setupRigs(mgr, resolver),
+		setupLoops(mgr, share),
+		setupRigs(mgr, resolver, share),
+		share.join(mgr, reconciler),
 	)
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"flag"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/rigger-dev/rigger/controllers/certs"
 	"github.com/rigger-dev/rigger/controllers/manifest"
 	"github.com/rigger-dev/rigger/controllers/sessions"
+	"github.com/rigger-dev/rigger/controllers/transcripts/transcript"
 )
 
 // options holds what the flags set. Most flags write straight into the options
@@ -94,6 +96,7 @@ func (o *options) addWebhookFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.certs.Service, "webhook-service", "", "Service to issue the certificate for; goes with --cert-secret")
 	fs.StringVar(&o.certs.WebhookConfiguration, "webhook-configuration", "",
 		"ValidatingWebhookConfiguration whose caBundle to keep current; goes with --cert-secret")
+	fs.BoolVar(&o.controllers.Transcripts, "transcripts", true, "Serve the aggregated API "+transcript.Group+" from the webhook server")
 }
 
 func (o *options) addDiagnosticFlags(fs *pflag.FlagSet) {
@@ -110,6 +113,11 @@ func (o *options) complete() error {
 	connect := &o.controllers.Connect
 	connect.Proxy = cmp.Or(connect.Proxy, strings.TrimSpace(os.Getenv("RIGGER_PROXY")))
 	o.certs.Namespace = o.ownNamespace
+	o.controllers.Replica.Namespace = o.ownNamespace
+	o.controllers.Replica.Name = cmp.Or(os.Getenv("POD_NAME"), "manager-"+strings.ToLower(rand.Text()))
+	if o.controllers.Transcripts {
+		o.certs.APIServices = []string{transcript.APIService}
+	}
 
 	if o.caBundlePath != "" {
 		bundle, err := os.ReadFile(o.caBundlePath)

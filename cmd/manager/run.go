@@ -16,6 +16,7 @@ import (
 
 	"github.com/rigger-dev/rigger/controllers"
 	"github.com/rigger-dev/rigger/controllers/certs"
+	"github.com/rigger-dev/rigger/controllers/transcripts"
 )
 
 // stopMargin is the time left after the drain for last status writes and for
@@ -36,7 +37,7 @@ func run(ctx context.Context, opts *options) (err error) {
 		return fmt.Errorf("set up the probes: %w", err)
 	}
 
-	store, err := openStore(ctx, mgr.GetAPIReader(), opts)
+	store, err := openStore(ctx, mgr, opts)
 	if err != nil {
 		return err
 	}
@@ -57,6 +58,9 @@ func newManager(opts *options, keeper *certs.Keeper) (ctrl.Manager, error) {
 	}
 	serving := opts.webhook
 	serving.TLSOpts = []func(*tls.Config){keeper.Configure}
+	if opts.controllers.Transcripts {
+		serving.TLSOpts = append(serving.TLSOpts, transcripts.RequestClientCertificate)
+	}
 	managerOpts := ctrl.Options{
 		Scheme:                  controllers.NewScheme(),
 		Cache:                   cacheOptions(opts.namespaces),

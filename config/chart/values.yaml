@@ -53,6 +53,12 @@ certManager:
   # Empty makes a private authority for this release.
   issuerRef: {}
 
+# The aggregated API that `kubectl rig logs` and `output` read. While the manager
+# is down, it keeps deleted namespaces Terminating. A cluster has one, so turn it
+# off for a second release.
+transcripts:
+  enabled: true
+
 crds:
   # Turn off for a second release in one cluster. Uninstalling keeps the CRDs.
   install: true

@@ -10,4 +10,5 @@ resources:
 - ../crd
 - ../manager
 - ../rbac
+- ../transcripts
 - ../webhook

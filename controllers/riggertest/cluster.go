@@ -31,6 +31,7 @@ import (
 
 	"github.com/rigger-dev/rigger/config"
 	"github.com/rigger-dev/rigger/controllers"
+	"github.com/rigger-dev/rigger/controllers/transcripts/transcripttest"
 )
 
 // patience bounds each wait, so that a test fails with a reason and does not hang.
@@ -74,6 +75,9 @@ func (c *Cluster) start() (err error) {
 	if c.plane, err = newControlPlane(); err != nil {
 		return err
 	}
+	if err := transcripttest.EnableAggregation(c.plane.ControlPlane.GetAPIServer(), c.dir); err != nil {
+		return err
+	}
 	if c.Config, err = c.plane.Start(); err != nil {
 		return fmt.Errorf("start the control plane: %w", err)
 	}
@@ -81,7 +85,7 @@ func (c *Cluster) start() (err error) {
 	if c.Client, err = newClient(c.Config); err != nil {
 		return err
 	}
-	if err := c.ageCRDs(); err != nil {
+	if err := errors.Join(c.ageCRDs(), c.registerTranscripts()); err != nil {
 		return err
 	}
 	c.operator, err = c.startOperator(c.options)

@@ -2,6 +2,7 @@ package riggertest
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -23,6 +24,8 @@ import (
 	"github.com/rigger-dev/rigger/api/v1alpha1"
 	"github.com/rigger-dev/rigger/controllers"
 	"github.com/rigger-dev/rigger/controllers/connect"
+	"github.com/rigger-dev/rigger/controllers/transcripts"
+	"github.com/rigger-dev/rigger/controllers/transcripts/transcripttest"
 	"github.com/rigger-dev/rigger/runtime/journal/sqlstore"
 )
 
@@ -112,7 +115,7 @@ func (c *Cluster) startOperator(options []Option) (*operator, error) {
 		return nil, err
 	}
 	s := settings{
-		options: controllers.Options{Store: store, Connect: connect.Options{AllowEgress: []string{"127.0.0.0/8", "::1"}}},
+		options: controllers.Options{Store: store, Transcripts: true, Connect: connect.Options{AllowEgress: []string{"127.0.0.0/8", "::1"}}},
 		config:  rest.CopyConfig(c.Config),
 	}
 	for _, option := range options {
@@ -125,7 +128,11 @@ func (c *Cluster) startOperator(options []Option) (*operator, error) {
 		defer cancel()
 		o.err = errors.Join(c.runManager(ctx, s), store.Close())
 	}()
-	if err := c.awaitWebhooks(ctx); err != nil {
+	err = c.awaitWebhooks(ctx)
+	if err == nil && s.options.Transcripts {
+		err = transcripttest.Await(ctx, c.Config, c.Client)
+	}
+	if err != nil {
 		return nil, errors.Join(o.stop(), err)
 	}
 	return o, nil
@@ -134,11 +141,14 @@ func (c *Cluster) startOperator(options []Option) (*operator, error) {
 func (c *Cluster) runManager(ctx context.Context, s settings) error {
 	serving := &c.plane.WebhookInstallOptions
 	mgr, err := ctrl.NewManager(s.config, ctrl.Options{
-		Scheme:        controllers.NewScheme(),
-		Cache:         controllers.CacheOptions(),
-		Metrics:       metricsserver.Options{BindAddress: "0"},
-		Controller:    ctrlconfig.Controller{SkipNameValidation: new(true)},
-		WebhookServer: webhook.NewServer(webhook.Options{Host: serving.LocalServingHost, Port: serving.LocalServingPort, CertDir: serving.LocalServingCertDir}),
+		Scheme:     controllers.NewScheme(),
+		Cache:      controllers.CacheOptions(),
+		Metrics:    metricsserver.Options{BindAddress: "0"},
+		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)},
+		WebhookServer: webhook.NewServer(webhook.Options{
+			Host: serving.LocalServingHost, Port: serving.LocalServingPort, CertDir: serving.LocalServingCertDir,
+			TLSOpts: []func(*tls.Config){transcripts.RequestClientCertificate},
+		}),
 	})
 	if err != nil {
 		return err

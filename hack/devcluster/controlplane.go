@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
+	"github.com/rigger-dev/rigger/controllers/transcripts/transcripttest"
 )
 
 const assetsVariable = "KUBEBUILDER_ASSETS"
@@ -76,6 +77,9 @@ func (p *ControlPlane) start(dir string) (err error) {
 	}
 	// Without this, one `kubectl get --watch` left open holds up Stop for a minute.
 	p.env.ControlPlane.APIServer.Configure().Set("shutdown-watch-termination-grace-period", "1s")
+	if err := transcripttest.EnableAggregation(p.env.ControlPlane.APIServer, dir); err != nil {
+		return err
+	}
 	if p.Config, err = p.env.Start(); err != nil {
 		return err
 	}

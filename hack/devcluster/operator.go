@@ -84,7 +84,7 @@ func (o *Operator) Managers() []*Manager {
 }
 
 // Scale starts further managers, or drains and removes the last ones. Unless n is
-// 0, it returns once the webhooks answer.
+// 0, it returns once the webhooks and the transcript API answer.
 func (o *Operator) Scale(ctx context.Context, n int) error {
 	var changes errgroup.Group
 	o.mu.Lock()
@@ -102,7 +102,10 @@ func (o *Operator) Scale(ctx context.Context, n int) error {
 	if err := changes.Wait(); err != nil || n == 0 {
 		return err
 	}
-	return o.AwaitWebhooks(ctx)
+	if err := o.AwaitWebhooks(ctx); err != nil {
+		return err
+	}
+	return o.AwaitTranscripts(ctx)
 }
 
 // Stop drains and ends every manager.

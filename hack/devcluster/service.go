@@ -25,6 +25,9 @@ func (o *Operator) route(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := o.routeTranscripts(ctx); err != nil {
+		return err
+	}
 	var configuration admissionregistrationv1.ValidatingWebhookConfiguration
 	return o.patch(ctx, o.key("validating-webhook-configuration"), &configuration, func() {
 		for _, hook := range configuration.Webhooks {

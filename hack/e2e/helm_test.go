@@ -80,6 +80,9 @@ func TestHelmRelease(t *testing.T) {
 			assert.False(t, can(t, r.plane, managerAccount, "get", "secrets", namespace))
 			assert.False(t, can(t, r.plane, managerAccount, "list", "sessions.rigger.dev", namespace))
 		}
+		assert.Equal(t, "Done.", r.kubectl(t, "get", "--raw", transcriptPath(served.namespace, "chat")+"/answer"))
+		_, err := r.plane.Kubectl(t.Context(), "get", "--raw", transcriptPath(other.namespace, "chat"))
+		assert.ErrorContains(t, err, "the operator does not serve namespace")
 		const broken = "loops: [lead, lead]"
 		assert.NoError(t, r.plane.Client.Create(t.Context(), other.object("Rig", "broken", broken)))
 		assert.True(t, apierrors.IsForbidden(r.plane.Client.Create(t.Context(), served.object("Rig", "broken", broken))))

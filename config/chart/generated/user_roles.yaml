@@ -1,4 +1,4 @@
-# Reads Loops, Rigs and Sessions. Part of the built-in view, edit and admin roles.
+# Reads Loops, Rigs, Sessions and transcripts. Part of the built-in view, edit and admin roles.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -9,6 +9,9 @@ rules:
 - apiGroups: [rigger.dev]
   resources: [loops, rigs, sessions]
   verbs: [get, list, watch]
+- apiGroups: [transcripts.rigger.dev]
+  resources: [transcripts, transcripts/answer, transcripts/log]
+  verbs: [get]
 ---
 # Writes them, but cannot approve a tool call. Part of edit and admin.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -21,6 +24,9 @@ rules:
 - apiGroups: [rigger.dev]
   resources: [loops, rigs, sessions]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: [transcripts.rigger.dev]
+  resources: [transcripts, transcripts/answer, transcripts/log]
+  verbs: [get]
 ---
 # Approves and denies tool calls, which is an edit of the Session. Part of admin.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -33,3 +39,6 @@ rules:
 - apiGroups: [rigger.dev]
   resources: [sessions]
   verbs: [get, list, watch, update, patch, approve]
+- apiGroups: [transcripts.rigger.dev]
+  resources: [transcripts, transcripts/answer, transcripts/log]
+  verbs: [get]

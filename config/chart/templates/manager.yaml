@@ -60,6 +60,9 @@ spec:
         - --webhook-service={{ .Release.Name }}-webhook-service
         - --webhook-configuration={{ .Release.Name }}-validating-webhook-configuration
         {{- end }}
+        {{- if not .Values.transcripts.enabled }}
+        - --transcripts=false
+        {{- end }}
         {{- with .Values.namespaces }}
         - --namespaces={{ join "," . }}
         {{- end }}

@@ -25,8 +25,12 @@ metadata: {{- include "rigger.metadata" (list . "manager") | nindent 2 }}
 
 {{- range $role := include "rigger.generated" (list . "generated/role.yaml") | fromJsonArray }}
 {{- $name := $role.metadata.name }}
-{{- if and (eq $name "certs-role") $.Values.certManager.enabled }}
+{{- if and (has $name (list "certs-role" "api-service-role")) $.Values.certManager.enabled }}
 {{- continue }}
+{{- else if and (has $name (list "front-proxy-role" "api-service-role")) (not $.Values.transcripts.enabled) }}
+{{- continue }}
+{{- else if and (eq $name "front-proxy-role") $.Values.namespaces }}
+{{- include "rigger.grant" (list $ $name "kube-system" $role.rules) }}
 {{- else if eq $role.kind "Role" }}
 {{- include "rigger.grant" (list $ $name $.Release.Namespace $role.rules) }}
 {{- else if and (eq $name "manager-role") $.Values.namespaces }}

@@ -3,7 +3,6 @@ package transcript
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,8 +19,11 @@ const (
 	kindStatus = "Status"
 )
 
-// recordPrefix begins the stored form of every record.
-var recordPrefix = []byte(`{"v":`)
+// These tell the lines apart, so that a record is decoded only once.
+var (
+	draftPrefix  = []byte(`{"kind":"` + kindDraft + `"`)
+	statusPrefix = []byte(`{"kind":"` + kindStatus + `"`)
+)
 
 type draftLine struct {
 	Kind string `json:"kind"`
@@ -39,24 +41,26 @@ func EncodeLine(record event.Record) ([]byte, error) {
 
 // decodeLine turns a Status into its error or, if it tells of success, io.EOF.
 func decodeLine(line []byte) (record event.Record, err error) {
-	if bytes.HasPrefix(line, recordPrefix) {
-		err = record.UnmarshalJSON(line)
-		return record, err
-	}
-	var other struct {
-		metav1.Status
-		session.Draft
-	}
-	switch err := json.Unmarshal(line, &other); {
-	case err != nil:
-		return record, fmt.Errorf("decode a line of the log: %w", err)
-	case other.Kind == kindDraft:
-		return event.Record{Agent: other.Agent, Event: other.Draft}, nil
-	case other.Kind != kindStatus:
-		return record, fmt.Errorf("the log has a line of kind %q; use a client as new as the operator", other.Kind)
-	case other.Status.Status == metav1.StatusSuccess:
-		return record, io.EOF
+	switch {
+	case bytes.HasPrefix(line, draftPrefix):
+		var draft session.Draft
+		err = json.Unmarshal(line, &draft)
+		record = event.Record{Agent: draft.Agent, Event: draft}
+	case bytes.HasPrefix(line, statusPrefix):
+		err = decodeStatus(line)
 	default:
-		return record, &apierrors.StatusError{ErrStatus: other.Status}
+		err = record.UnmarshalJSON(line)
 	}
+	return record, err
+}
+
+func decodeStatus(line []byte) error {
+	var status metav1.Status
+	if err := json.Unmarshal(line, &status); err != nil {
+		return err
+	}
+	if status.Status == metav1.StatusSuccess {
+		return io.EOF
+	}
+	return &apierrors.StatusError{ErrStatus: status}
 }
