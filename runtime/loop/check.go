@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 
 	"github.com/rigger-dev/rigger/runtime/identity"
@@ -55,7 +56,7 @@ func (b *builder) checkModes() {
 			report("mode %q is declared twice; rename or remove one", mode.Name)
 		}
 		seen[mode.Name] = true
-		if mode.Inference.Client != nil || mode.Inference.Model.Name != "" {
+		if !reflect.ValueOf(mode.Inference).IsZero() {
 			if err := mode.Inference.Validate(); err != nil {
 				report("mode %q: %v", mode.Name, err)
 			}

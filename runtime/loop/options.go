@@ -5,6 +5,7 @@ import (
 
 	"github.com/rigger-dev/rigger/runtime/identity"
 	"github.com/rigger-dev/rigger/runtime/inference"
+	"github.com/rigger-dev/rigger/runtime/internal/schema"
 	"github.com/rigger-dev/rigger/runtime/tool"
 )
 
@@ -55,9 +56,10 @@ func WithDelegation(delegation Delegation) Option {
 }
 
 // WithOutputSchema demands a final answer that follows a JSON Schema.
-func WithOutputSchema(schema []byte) Option {
-	schema = slices.Clone(schema)
-	return once("WithOutputSchema", func(p *policy) { p.OutputSchema = schema })
+// Its layout and the order of its keys do not matter.
+func WithOutputSchema(source []byte) Option {
+	source = schema.Canonical(source)
+	return once("WithOutputSchema", func(p *policy) { p.OutputSchema = source })
 }
 
 // WithLimits bounds each turn.
