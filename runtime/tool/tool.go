@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/rigger-dev/rigger/runtime/identity"
@@ -60,6 +61,16 @@ type Policy struct {
 	MaxCalls int `json:"maxCalls,omitempty"`
 	// Timeout bounds one call. Zero is DefaultTimeout.
 	Timeout time.Duration `json:"timeout,omitempty"`
+}
+
+func (p Policy) check() error {
+	switch {
+	case p.Approval != ApprovalNever && p.Approval != ApprovalAlways && p.Approval != ApprovalClassify:
+		return fmt.Errorf("approval %q is unknown; use ApprovalNever, ApprovalAlways or ApprovalClassify", p.Approval)
+	case p.ApprovalTimeout < 0 || p.MaxCalls < 0 || p.Timeout < 0:
+		return errors.New("its ApprovalTimeout, MaxCalls and Timeout cannot be negative; use 0 for the default")
+	}
+	return nil
 }
 
 // DefaultTimeout bounds a call whose Policy sets no timeout.
