@@ -83,9 +83,13 @@ func (b *Batch) compactionCall(h *state.Hustle) CallModel {
 	binding := b.binding(h.Agent)
 	// The rest of the window is for the prompt and the summary.
 	limit := windowOf(binding.Model) * state.BytesPerToken / 4 * 3
+	history := h.Agent.History.Messages[:h.Messages]
+	if h.Overflows > 0 { // The real window is smaller, so each attempt shows half as much.
+		limit = min(limit, sizeOf(history)) >> h.Overflows
+	}
 	return CallModel{
 		Client:   binding.Client,
-		Request:  hustle.CompactionRequest(binding.Model, h.Agent.History.Messages[:h.Messages], limit),
+		Request:  hustle.CompactionRequest(binding.Model, history, limit),
 		Internal: true,
 	}
 }

@@ -56,11 +56,7 @@ func (b *Batch) hustleCall(h *state.Hustle) CallModel {
 
 func (b *Batch) hustleReturned(h *state.Hustle, reply inference.Reply, err error) {
 	if err != nil {
-		// A person can stand in for the classifier, so only a compaction is retried.
-		failure := classify(err)
-		if !b.retry(h.Agent, h, err, h.Call == nil && failure.Kind == inference.Transient, failure.RetryAfter) {
-			b.emit(h.Agent, event.HustleEnded{Hustle: h.ID, Failure: brief(err.Error())})
-		}
+		b.hustleFailed(h, err)
 		return
 	}
 	request := b.hustleCall(h).Request
@@ -71,6 +67,16 @@ func (b *Batch) hustleReturned(h *state.Hustle, reply inference.Reply, err error
 		b.classified(h.Call, reply)
 	} else {
 		b.compacted(h, reply)
+	}
+}
+
+// hustleFailed retries only a compaction, as a person can stand in for the classifier.
+func (b *Batch) hustleFailed(h *state.Hustle, err error) {
+	switch failure, compacts := classify(err), h.Call == nil; {
+	case compacts && failure.Kind == inference.ContextOverflow && h.Attempts.Failures+1 < maxAttempts:
+		b.emit(h.Agent, event.AttemptFailed{Hustle: h.ID, Cause: brief(err.Error()), Overflow: true})
+	case !b.retry(h.Agent, h, err, compacts && failure.Kind == inference.Transient, failure.RetryAfter):
+		b.emit(h.Agent, event.HustleEnded{Hustle: h.ID, Failure: brief(err.Error())})
 	}
 }
 

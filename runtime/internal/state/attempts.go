@@ -50,8 +50,12 @@ func (s *Session) failAttempt(a *Agent, e event.AttemptFailed) error {
 	attempts.Failures++
 	attempts.BackingOff = e.Backoff > 0
 	s.setTimer(Timer{BackoffTimer, a.ID, e.Hustle}, e.Backoff)
-	if e.Overflow && e.Hustle == 0 {
+	switch {
+	case !e.Overflow:
+	case e.Hustle == 0:
 		a.Turn.Overflowed = true
+	default:
+		s.hustle(a, e.Hustle).Overflows++
 	}
 	return nil
 }

@@ -19,6 +19,8 @@ type Hustle struct {
 	// Messages is how much of the history a compaction summarises.
 	Messages int
 	Attempts Attempts
+	// Overflows counts the attempts that the provider found too long.
+	Overflows int
 }
 
 // Lanes lists the lanes in a fixed order.
