@@ -43,7 +43,9 @@ func (c controller) Execute(ctx context.Context, req tool.DelegateRequest) (tool
 	)
 	// An interrupted tool's context has ended, and it is still owed its refusal.
 	err := s.do(context.WithoutCancel(ctx), func(b *core.Batch) {
-		if result, request, refusal = b.Delegate(c.caller, req); request != 0 {
+		if ctx.Err() != nil && !c.cutOff() {
+			refusal = ctx.Err() // Quota is not spent for a caller who has left.
+		} else if result, request, refusal = b.Delegate(c.caller, req); request != 0 {
 			s.waiters[request] = answer
 		}
 	})
@@ -69,4 +71,10 @@ func (c controller) Execute(ctx context.Context, req tool.DelegateRequest) (tool
 	default:
 		return tool.DelegateResult{}, err
 	}
+}
+
+// cutOff reports that the tool call for which the controller acts is over.
+func (c controller) cutOff() bool {
+	_, inFlight := c.session.state.Ops[c.caller.Op]
+	return c.caller.Op != 0 && !inFlight
 }

@@ -89,13 +89,14 @@ func (s *Session) callForeign(e core.Effect, do core.CallForeign) {
 }
 
 func (s *Session) cancelForeign(do core.CancelForeign) {
-	s.cancellations.Go(func() {
-		// It must outlive the session, whose end is often its cause.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(s.effects), cancelTimeout)
+	// It must outlive the session, whose end is often its cause.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.effects), cancelTimeout)
+	s.cancellations = append(s.cancellations, ctx.Done())
+	go func() {
 		defer cancel()
 		// The turn is over whatever the remote says, and nobody waits to hear.
 		_, _ = contain(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, do.Remote.Cancel(ctx, do.Task) })
-	})
+	}()
 }
 
 var errTimeout = errors.New("no answer within the timeout")

@@ -32,6 +32,9 @@ func (s *Session) post(decide func(*core.Batch)) {
 
 // do hands over a command and waits for its commit.
 func (s *Session) do(ctx context.Context, decide func(*core.Batch)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	committed := make(chan error, 1)
 	select {
 	case s.inbox <- command{decide, committed}:

@@ -47,14 +47,15 @@ type Session struct {
 	abort   context.CancelFunc
 	// done is closed when the session takes no more commands.
 	done chan struct{}
-	// cancellations counts the remote tasks that are being told to stop.
-	cancellations sync.WaitGroup
 
-	// The rest belongs to the session's goroutine.
+	// The rest belongs to the session's goroutine, until done is closed.
 	log      *log
 	running  map[int64]context.CancelFunc
 	waiters  map[int64]chan<- tool.DelegateResult
 	draining bool
+	// cancellations each close once a remote task has been told to stop, or the
+	// time for that is over.
+	cancellations []<-chan struct{}
 }
 
 // ID names the session and its journal.
@@ -108,12 +109,17 @@ func (s *Session) Wait(ctx context.Context) (view.Session, error) {
 
 // Close unloads the session without ending it. No new call begins, and those in
 // flight may finish until the DrainTimeout is over or ctx ends. A restore takes
-// up whatever is left.
+// up whatever is left. Close may be called again, and on a finished Session.
 func (s *Session) Close(ctx context.Context) {
 	defer context.AfterFunc(ctx, s.abort)()
 	s.post(func(*core.Batch) { s.draining = true })
 	<-s.done
-	s.cancellations.Wait()
+	for _, told := range s.cancellations {
+		select {
+		case <-told:
+		case <-ctx.Done():
+		}
+	}
 }
 
 func (s *Session) closed() bool {
