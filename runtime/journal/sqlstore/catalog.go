@@ -42,13 +42,13 @@ func (s *Store) Stat(ctx context.Context, id identity.SessionID) (Info, error) {
 }
 
 func (s *Store) stat(ctx context.Context, id identity.SessionID) (row, error) {
-	return only(collect(ctx, s.selectJournal, s.timeout, scanRow, string(id)))
+	return only(s.rows(ctx, &s.selectJournal, string(id)))
 }
 
 // FindByName describes the newest journal of that name, or fails with
 // [journal.ErrNotFound].
 func (s *Store) FindByName(ctx context.Context, name string) (Info, error) {
-	found, err := only(collect(ctx, s.selectNewest, s.timeout, scanRow, name))
+	found, err := only(s.rows(ctx, &s.selectNewest, name))
 	if err != nil {
 		return Info{}, fmt.Errorf("find journal named %q: %w", name, err)
 	}
@@ -61,7 +61,7 @@ func (s *Store) FindByName(ctx context.Context, name string) (Info, error) {
 func (s *Store) List(ctx context.Context) iter.Seq2[Info, error] {
 	return func(yield func(Info, error) bool) {
 		for after := int64(0); ; {
-			page, err := collect(ctx, s.selectListing, s.timeout, scanRow, after)
+			page, err := s.rows(ctx, &s.selectListing, after)
 			if err != nil {
 				yield(Info{}, fmt.Errorf("list journals: %w", err))
 				return
@@ -77,6 +77,14 @@ func (s *Store) List(ctx context.Context) iter.Seq2[Info, error] {
 			}
 		}
 	}
+}
+
+// rows runs a query, which may be read only once the store has connected.
+func (s *Store) rows(ctx context.Context, query **sql.Stmt, arg any) ([]row, error) {
+	if err := s.checkConnected(); err != nil {
+		return nil, err
+	}
+	return collect(ctx, *query, s.timeout, scanRow, arg)
 }
 
 func scanRow(rows *sql.Rows) (r row, err error) {

@@ -27,7 +27,7 @@ type ownership struct {
 }
 
 // ID returns the random id that the store was given when it was made. [Copy]
-// and backups keep it.
+// and backups keep it. It is empty until a store from [New] has connected.
 func (s *Store) ID() string { return *s.id.Load() }
 
 // Bind records on first use which installation the store belongs to. For any
@@ -37,7 +37,7 @@ func (s *Store) Bind(ctx context.Context, installation string, adopt bool) error
 	if installation == "" {
 		return errors.New("bind store: the installation has no name")
 	}
-	err := s.exec(ctx, "", ErrOtherInstallation, stmt(bindInstallation, installation, adopt))
+	err := s.commit(ctx, "", ErrOtherInstallation, stmt(bindInstallation, installation, adopt))
 	if errors.Is(err, ErrOtherInstallation) {
 		err = s.explainRefusedBind(ctx, installation)
 	}
@@ -59,14 +59,13 @@ func (s *Store) explainRefusedBind(ctx context.Context, installation string) err
 		ErrOtherInstallation, own.installation, installation)
 }
 
-// loadID reads the store's id, after giving it one if it has none.
-func (s *Store) loadID(ctx context.Context) error {
-	if err := s.exec(ctx, "", nil, stmt(insertOwnership, uuid.NewString())); err != nil {
-		return err
+// ensureID reads the store's id, after giving it one if it has none.
+func (s *Store) ensureID(ctx context.Context) (string, error) {
+	if err := s.commit(ctx, "", nil, stmt(insertOwnership, uuid.NewString())); err != nil {
+		return "", err
 	}
 	own, err := s.ownership(ctx)
-	s.id.Store(&own.id)
-	return err
+	return own.id, err
 }
 
 func (s *Store) ownership(ctx context.Context) (own ownership, err error) {

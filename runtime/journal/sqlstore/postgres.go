@@ -38,7 +38,7 @@ const plannerSettings = `SET enable_seqscan = off; SET enable_bitmapscan = off; 
 var errBadURL = errors.New("the PostgreSQL URL is not valid: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
 	"percent-encode special characters, and check its options and the files that they name")
 
-func (db *database) openPostgres(ctx context.Context, address string) error {
+func (db *database) openPostgres(address string) error {
 	config, err := parsePostgresURL(address)
 	if err != nil {
 		return err
@@ -46,7 +46,11 @@ func (db *database) openPostgres(ctx context.Context, address string) error {
 	db.shared = true
 	db.readers = db.postgresPool(config, postgresReaders)
 	db.writer = postgresWriter{db.postgresPool(config, 1)}
+	db.migrate = db.migratePostgres
+	return nil
+}
 
+func (db *database) migratePostgres(ctx context.Context) error {
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, uint64(migrationTimeout/time.Second)))
 	if err != nil {
 		return err

@@ -32,6 +32,29 @@ func TestPostgres(t *testing.T) {
 	for _, outage := range []func(){server.Stop, server.Crash} {
 		survivesOutage(t, server, outage)
 	}
+	connectsAfterAnOutage(t, server)
+}
+
+func connectsAfterAnOutage(t *testing.T, server *pgtest.Server) {
+	t.Helper()
+	address := server.NewDatabase(t)
+	server.Stop()
+	s, err := New(t.Context(), address)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, s.Close()) }()
+	require.ErrorIs(t, s.Connect(t.Context(), "here", false), ErrUnreachable)
+	assert.Empty(t, s.ID())
+
+	server.Restart()
+	_, err = s.Stat(t.Context(), "a")
+	require.ErrorIs(t, err, ErrUnreachable)
+	_, err = s.Create(t.Context(), "a", "", records("1"))
+	require.ErrorIs(t, err, ErrUnreachable)
+	require.ErrorIs(t, s.Delete(t.Context(), "a"), ErrUnreachable)
+
+	require.NoError(t, s.Connect(t.Context(), "here", false))
+	create(t, s, "a", "1")
+	assert.Equal(t, mustOpen(t, address).ID(), s.ID())
 }
 
 func startsTogether(t *testing.T, address string) {
@@ -87,6 +110,7 @@ func hidesPassword(t *testing.T, address string) {
 	_, err = Open(t.Context(), wrong.String())
 	require.ErrorContains(t, err, "password authentication failed")
 	assert.NotContains(t, err.Error(), "hunter2")
+	assert.False(t, isOutage(err), "a wrong password does not pass")
 }
 
 func survivesOutage(t *testing.T, server *pgtest.Server, outage func()) {

@@ -40,25 +40,31 @@ func (db *database) openSQLite(ctx context.Context, path string) error {
 	if err := db.lock(path); err != nil {
 		return err
 	}
-	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: sqliteOptions}
-	pool, err := sql.Open("sqlite", dsn.String())
+	pool, err := sql.Open("sqlite", sqliteDSN(path, sqliteOptions))
 	if err != nil {
 		return err
 	}
 	db.onClose(pool.Close)
 	pool.SetMaxOpenConns(sqliteReaders + 1)
 	pool.SetMaxIdleConns(sqliteReaders)
-	if err := migrate(ctx, pool, goose.DialectSQLite3, "sqlite"); err != nil {
-		return fmt.Errorf("%q: %w", path, err)
+	db.migrate = func(ctx context.Context) error {
+		if err := migrate(ctx, pool, goose.DialectSQLite3, "sqlite"); err != nil {
+			return fmt.Errorf("%q: %w", path, err)
+		}
+		return nil
 	}
 	conn, err := pool.Conn(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("%q: %w", path, err)
 	}
 	writer := &sqliteWriter{conn: conn, prepared: map[string]*sql.Stmt{}}
 	db.onClose(writer.close)
 	db.readers, db.writer = pool, writer
 	return nil
+}
+
+func sqliteDSN(path, options string) string {
+	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: options}).String()
 }
 
 // ensureFile creates the file if need be, and returns its one true path.
@@ -101,21 +107,6 @@ func (db *database) lock(path string) error {
 			path, ErrInUse)
 	}
 	db.onClose(lock.Unlock)
-	return nil
-}
-
-// Backup writes a consistent snapshot of a SQLite store to a new file, while
-// appends go on.
-func (s *Store) Backup(ctx context.Context, path string) error {
-	if s.Shared() {
-		return errors.New("back up store: use pg_dump for PostgreSQL")
-	}
-	if err := createPrivate(path); err != nil {
-		return fmt.Errorf("back up store: %w", err)
-	}
-	if _, err := s.db.readers.ExecContext(ctx, `VACUUM INTO $1`, path); err != nil {
-		return errors.Join(fmt.Errorf("back up store: %w", err), os.Remove(path))
-	}
 	return nil
 }
 

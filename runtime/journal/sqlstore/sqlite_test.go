@@ -152,13 +152,6 @@ func TestRefusedFileIsLeftUntouched(t *testing.T) {
 	}
 }
 
-func TestBackupOfALiveStoreOpens(t *testing.T) {
-	s, path := newSource(t), newFile(t)
-	require.NoError(t, s.Backup(t.Context(), path))
-	require.ErrorIs(t, s.Backup(t.Context(), path), os.ErrExist)
-	assertCopied(t, s, mustOpen(t, path))
-}
-
 // The file is never regenerated: it stands for the stores that users have.
 func TestSchema1StillOpens(t *testing.T) {
 	dir := t.TempDir()

@@ -34,12 +34,14 @@ type Store struct {
 
 var _ journal.Store = (*Store)(nil)
 
-// database is an open SQLite file or PostgreSQL database with a current schema.
+// database is an open SQLite file or PostgreSQL database.
 type database struct {
 	// readers never wait for a commit.
 	readers *sql.DB
 	writer  transactor
 	shared  bool
+	// migrate brings the schema up to date.
+	migrate func(context.Context) error
 	closers
 }
 
@@ -64,46 +66,49 @@ func Open(ctx context.Context, address string) (*Store, error) {
 }
 
 func open(ctx context.Context, address string, timeout time.Duration) (*Store, error) {
-	db := &database{}
-	s := &Store{db: db, timeout: timeout, close: sync.OnceValue(db.close)}
-	if err := s.start(ctx, strings.TrimSpace(address)); err != nil {
+	s, err := newStore(ctx, address, timeout)
+	if err != nil {
+		return nil, err
+	}
+	id, err := s.prepare(ctx)
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open store: %w", err), s.Close())
 	}
+	s.id.Store(&id)
 	return s, nil
 }
 
-func (s *Store) start(ctx context.Context, address string) (err error) {
-	if err := s.db.open(ctx, address); err != nil {
-		return err
+func newStore(ctx context.Context, address string, timeout time.Duration) (*Store, error) {
+	db := &database{}
+	if err := db.open(ctx, strings.TrimSpace(address)); err != nil {
+		return nil, errors.Join(fmt.Errorf("open store: %w", err), db.close())
 	}
-	s.commits = startCommitter(s.db.writer, s.timeout)
-	s.db.onClose(s.commits.stop)
-
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	for query, prepared := range map[string]**sql.Stmt{
-		selectJournal: &s.selectJournal,
-		selectNewest:  &s.selectNewest,
-		selectListing: &s.selectListing,
-		selectPage:    &s.selectPage,
-	} {
-		if *prepared, err = s.db.readers.PrepareContext(ctx, query); err != nil { //nolint:sqlclosecheck // Closed with the pool.
-			return err
-		}
-	}
-	return s.loadID(ctx)
+	s := &Store{db: db, commits: startCommitter(db.writer, timeout), timeout: timeout, close: sync.OnceValue(db.close)}
+	db.onClose(s.commits.stop)
+	s.id.Store(new(string))
+	return s, nil
 }
 
 func (db *database) open(ctx context.Context, address string) error {
-	switch {
-	case strings.HasPrefix(address, "postgres://"), strings.HasPrefix(address, "postgresql://"):
-		return db.openPostgres(ctx, address)
-	case address == "", address == ":memory:", strings.Contains(address, "://"), strings.Contains(address, "password="):
-		// A mistyped URL must not become a file name, which errors would show.
-		return errors.New("the address must be a file path or a postgres:// URL")
-	default:
-		return db.openSQLite(ctx, address)
+	if isPostgres(address) {
+		return db.openPostgres(address)
 	}
+	if err := checkPath(address); err != nil {
+		return err
+	}
+	return db.openSQLite(ctx, address)
+}
+
+func isPostgres(address string) bool {
+	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
+}
+
+// checkPath keeps a mistyped URL from becoming a file name, which errors would show.
+func checkPath(address string) error {
+	if address == "" || address == ":memory:" || strings.Contains(address, "://") || strings.Contains(address, "password=") {
+		return errors.New("the address must be a file path or a postgres:// URL")
+	}
+	return nil
 }
 
 // Shared reports whether several processes may use the store at once.

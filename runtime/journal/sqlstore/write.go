@@ -46,7 +46,7 @@ func (s *Store) Create(
 }
 
 func (s *Store) create(ctx context.Context, info Info, records [][]byte) (journal.Writer, error) {
-	if err := errors.Join(checkLabel("id", string(info.ID)), checkLabel("name", info.Name)); err != nil {
+	if err := errors.Join(s.checkConnected(), checkLabel("id", string(info.ID)), checkLabel("name", info.Name)); err != nil {
 		return nil, err
 	}
 	chunks, size, err := pack(0, records)
@@ -96,6 +96,14 @@ func (s *Store) Delete(ctx context.Context, id identity.SessionID) error {
 
 // exec commits one statement, and returns refusal if it touched no row.
 func (s *Store) exec(ctx context.Context, id identity.SessionID, refusal error, st statement) error {
+	if err := s.checkConnected(); err != nil {
+		return err
+	}
+	return s.commit(ctx, id, refusal, st)
+}
+
+// commit is exec for the statements that connect the store.
+func (s *Store) commit(ctx context.Context, id identity.SessionID, refusal error, st statement) error {
 	return s.commits.commit(ctx, &change{journal: id, statements: []statement{st}, refusal: refusal})
 }
 
