@@ -41,12 +41,16 @@ func (r *Reconciler) Loaded(id identity.SessionID) (*session.Session, <-chan str
 }
 
 func (h *host) get(id identity.SessionID) *session.Session {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if r := h.runs[id]; r != nil {
+	if r := h.run(id); r != nil {
 		return r.Session
 	}
 	return nil
+}
+
+func (h *host) run(id identity.SessionID) *run {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.runs[id]
 }
 
 // load gives a run the session that open returns.
@@ -95,6 +99,7 @@ func (h *host) close(ctx context.Context, chosen func(request) bool) {
 	defer h.mu.Unlock()
 	for _, r := range h.runs {
 		if chosen(r.key) {
+			r.drained.Store(true)
 			closing.Go(func() { r.Close(ctx) })
 		}
 	}

@@ -23,9 +23,9 @@ var errJournalLost = errors.New("the store lacks this Session's journal")
 // never status, decides whether the Session has started.
 func (r *Reconciler) load(ctx context.Context, t *tracker, s *v1alpha1.Session) error {
 	t.wakeAt, t.report = time.Time{}, nil
-	if r.host.get(t.key.journalID()) != nil {
-		// It was handed over and back, and still drains.
-		t.wakeAt = time.Now().Add(handoverPoll)
+	if t.run = r.host.run(t.key.journalID()); t.run != nil {
+		// It was handed over and back, or the replica was in doubt of its share.
+		r.steer(ctx, t, s)
 		return nil
 	}
 	defer func() {
@@ -103,7 +103,7 @@ func (r *Reconciler) park(ctx context.Context, t *tracker, s *v1alpha1.Session, 
 	t.retryLater()
 	var why obstacle
 	switch {
-	case ctx.Err() != nil || errors.Is(err, errStopping) || errors.Is(err, journal.ErrFenced) || errors.Is(err, journal.ErrExists):
+	case ctx.Err() != nil || errors.Is(err, errStopping) || errors.Is(err, errHandedOver) || errors.Is(err, journal.ErrFenced) || errors.Is(err, journal.ErrExists):
 		t.report = nil // Another writer has the journal, and reports on it.
 		return
 	case errors.Is(err, errJournalLost) || errors.Is(err, journal.ErrNotFound):

@@ -19,6 +19,8 @@ type run struct {
 	*session.Session
 	key    request
 	closed atomic.Bool
+	// drained reports that it was told to close, perhaps with work left to do.
+	drained atomic.Bool
 	// stale reports a commit since status was last taken.
 	stale atomic.Bool
 	// held says why the run was not allowed to make its calls, if so.
@@ -33,7 +35,13 @@ func (r *Reconciler) open(ctx context.Context, t *tracker, s *v1alpha1.Session, 
 	config.ID, config.Controls = t.key.journalID(), controlsOf(s)
 	config.CloseWhenQuiet, config.Observer = true, r.observer(next, s)
 	config.DrainTimeout, config.MaxJournalBytes = r.options.DrainTimeout, r.options.MaxJournalBytes
-	if err := r.host.load(next, func() (*session.Session, error) { return begin(ctx, config) }); err != nil {
+	err := r.host.load(next, func() (*session.Session, error) {
+		if !r.owns(t.key) { // Asked again here, where no Rebalance can miss the run.
+			return nil, errHandedOver
+		}
+		return begin(ctx, config)
+	})
+	if err != nil {
 		return err
 	}
 	t.run = next
@@ -77,7 +85,7 @@ func (r *Reconciler) steer(ctx context.Context, t *tracker, s *v1alpha1.Session)
 	if err == nil || errors.Is(err, control.ErrRejected) {
 		r.reportRejected(s, err)
 	} else if ctx.Err() == nil {
-		t.run = nil
+		t.run, t.wakeAt = nil, time.Now()
 	}
 }
 
@@ -105,7 +113,7 @@ func (r *Reconciler) follow(ctx context.Context, t *tracker, s *v1alpha1.Session
 		t.faults = 0
 	}
 	t.wakeAt = earliest(t.wakeAt, status.WakeAt)
-	if t.poked.Load() { // Its slot came while it was closing.
+	if t.poked.Load() || current.drained.Load() { // Its slot came, or it was handed back, while it was closing.
 		t.wakeAt = time.Now()
 	}
 }

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
 )
+
+var errHandedOver = errors.New("the Session is no longer this replica's")
 
 // Share is one replica's part of the work. Whoever changes it calls
 // Reconciler.Rebalance afterwards.
@@ -39,6 +42,12 @@ func (r *Reconciler) Rebalance(ctx context.Context) error {
 	r.host.close(ctx, func(key request) bool { return !r.owns(key) })
 	return err
 }
+
+// Dispatch starts whichever queued Sessions the Share's portions have room for.
+func (r *Reconciler) Dispatch() { r.slots.dispatch() }
+
+// Running counts, by namespace, the Sessions that hold one of this replica's slots.
+func (r *Reconciler) Running() map[string]int { return r.slots.counts() }
 
 func (r *Reconciler) wakeAll(ctx context.Context) error {
 	var list v1alpha1.SessionList

@@ -88,6 +88,16 @@ func (s *slots) dispatch() {
 	}
 }
 
+func (s *slots) counts() map[string]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	counts := make(map[string]int, len(s.namespaces))
+	for name, ns := range s.namespaces {
+		counts[name] = ns.held
+	}
+	return counts
+}
+
 func (s *slots) next() (best *namespaceSlots) {
 	if len(s.waiters) == 0 {
 		return nil
