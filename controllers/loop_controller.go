@@ -18,18 +18,22 @@ const definitionWorkers = 4
 // +kubebuilder:rbac:groups=rigger.dev,resources=loops/status,verbs=update
 
 // loopReconciler reports whether a Loop is sound in itself, and its revision.
-type loopReconciler struct{ client client.Client }
+type loopReconciler struct {
+	client client.Client
+	share  share
+}
 
-func setupLoops(mgr ctrl.Manager) error {
+func setupLoops(mgr ctrl.Manager, share share) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Loop{}).
+		WatchesRawSource(share.gains(mgr.GetCache(), &v1alpha1.LoopList{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: definitionWorkers}).
-		Complete(&loopReconciler{client: mgr.GetClient()})
+		Complete(&loopReconciler{client: mgr.GetClient(), share: share})
 }
 
 func (r *loopReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	var loop v1alpha1.Loop
-	if err := r.client.Get(ctx, req.NamespacedName, &loop); err != nil {
+	if err := r.client.Get(ctx, req.NamespacedName, &loop); err != nil || !r.share.owns(&loop) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	before, status := loop.Status.DeepCopy(), &loop.Status

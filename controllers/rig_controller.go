@@ -32,12 +32,13 @@ const settlePerLoop = 2 * time.Millisecond
 type rigReconciler struct {
 	client   client.Client
 	resolver *resolve.Resolver
+	share    share
 }
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
-func setupRigs(mgr ctrl.Manager, resolver *resolve.Resolver) error {
-	r := &rigReconciler{client: mgr.GetClient(), resolver: resolver}
+func setupRigs(mgr ctrl.Manager, resolver *resolve.Resolver, share share) error {
+	r := &rigReconciler{client: mgr.GetClient(), resolver: resolver, share: share}
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Rig{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.Rig{}, handler.Funcs{
@@ -58,6 +59,7 @@ func setupRigs(mgr ctrl.Manager, resolver *resolve.Resolver) error {
 				}
 			},
 		}).
+		WatchesRawSource(share.gains(mgr.GetCache(), &v1alpha1.RigList{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: definitionWorkers}).
 		Complete(r)
 }
@@ -78,7 +80,7 @@ func enqueueSettled(rig *v1alpha1.Rig, q queue) {
 
 func (r *rigReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	var rig v1alpha1.Rig
-	if err := r.client.Get(ctx, req.NamespacedName, &rig); err != nil {
+	if err := r.client.Get(ctx, req.NamespacedName, &rig); err != nil || !r.share.owns(&rig) {
 		if apierrors.IsNotFound(err) {
 			r.resolver.Forget(req.NamespacedName)
 		}

@@ -32,6 +32,8 @@ func newCommand() *cobra.Command {
 		},
 	}
 	opts.addFlags(cmd.Flags())
+	cmd.AddCommand(newCopyCommand(), newBackupCommand())
+	cmd.CompletionOptions.DisableDefaultCmd = true
 	return cmd
 }
 
