@@ -79,7 +79,7 @@ func (o *oracle) queueInput(a *agent, id int64, e event.InputQueued, c cause) {
 	}
 	must(a.parent == c.actor, "a request came from another than the parent")
 	must(a.parent.loop.managed || e.Request.Start && !e.Request.Background, "a SyncOnly parent did more than start and wait")
-	open := &request{child: a, background: e.Request.Background}
+	open := &request{child: a, start: e.Request.Start, background: e.Request.Background}
 	if e.Request.Call != nil {
 		open.call = a.parent.calls[*e.Request.Call]
 	}

@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rigger-dev/rigger/runtime/control"
 	"github.com/rigger-dev/rigger/runtime/event"
@@ -33,6 +34,7 @@ type oracle struct {
 	// queued holds the text of every input, and delivered what a remote may have got.
 	queued, delivered map[string]bool
 	toolUses          map[string]int
+	alarms
 
 	children                      int
 	modelCalls, tokens            int64
@@ -89,9 +91,9 @@ type call struct {
 }
 
 type request struct {
-	child      *agent
-	background bool
-	call       *call
+	child             *agent
+	start, background bool
+	call              *call
 	// status and answer are set once it is resolved.
 	status tool.ResponseStatus
 	answer string
@@ -119,7 +121,7 @@ type cause struct {
 
 func newOracle(rig *rigSpec, reached tally) *oracle {
 	return &oracle{
-		rig: rig, reached: reached,
+		rig: rig, reached: reached, alarms: alarms{due: map[any]time.Time{}},
 		agents: map[identity.AgentID]*agent{}, requests: map[int64]*request{}, owed: map[int64]*request{}, ops: map[int64]*agent{},
 		lanes: map[hustle.Lane][]*job{}, queued: map[string]bool{}, delivered: map[string]bool{}, toolUses: map[string]int{},
 	}
@@ -156,6 +158,7 @@ func (o *oracle) command(records []event.Record, c cause) {
 		must(!o.ended, "a record follows the end")
 		o.reached[goal{"record", r.Kind()}]++
 		a := o.agents[r.Agent]
+		o.timers(a, r)
 		o.session(r)
 		o.delegation(a, r, c, ends)
 		o.turn(a, r, ends)

@@ -185,6 +185,7 @@ func (w *world) commit(admitted bool, commands ...command) {
 		w.store(r)
 	}
 	w.oracle.commit(w.journal[first:], causes, w.draining || !admitted)
+	w.oracle.checkWakeAt(w.live.WakeAt())
 	w.compareStates()
 	if w.chance(w.fragility / 3) {
 		w.fault("append landed unacknowledged")
