@@ -11,6 +11,11 @@ import (
 
 const kindInvalidTools = string(loop.DefinitionInvalidTools)
 
+// ToolSets returns the MCP servers of a Loop that CheckLoop passes, in order.
+func ToolSets(servers []v1alpha1.MCPServer, env Environment) []tool.Set {
+	return newAssembly(env).translator().toolSets(servers)
+}
+
 // toolSets returns the servers that are sound, and reports the others.
 func (t *translator) toolSets(servers []v1alpha1.MCPServer) []tool.Set {
 	var sets []tool.Set
