@@ -45,7 +45,7 @@ type Cancel struct{}
 // Interactive says whether a session at rest waits for messages or finishes.
 type Interactive bool
 
-// Suspend, while true, lets no new call begin and stops the session's timers.
+// Suspend lets no new call begin, and stops the session's timers, while it is true.
 type Suspend bool
 
 // Deadline fails the session this long after its start, not counting the time

@@ -27,10 +27,8 @@ type checker struct {
 	problems DefinitionErrors
 }
 
-func (c *checker) report(kind DefinitionErrorKind, index int, name identity.AgentName, format string, args ...any) *DefinitionError {
-	problem := &DefinitionError{Kind: kind, Name: string(name), Index: index, Message: fmt.Sprintf(format, args...)}
-	c.problems = append(c.problems, problem)
-	return problem
+func (c *checker) report(kind DefinitionErrorKind, index int, name identity.AgentName, format string, args ...any) {
+	c.problems = append(c.problems, &DefinitionError{Kind: kind, Name: string(name), Index: index, Message: fmt.Sprintf(format, args...)})
 }
 
 func (c *checker) checkLoops() {
@@ -54,13 +52,14 @@ func (c *checker) checkLoop(i int, parent *loop.Definition) {
 		c.report(DefinitionMissingModel, i, name, "Loop %q has no model; give it one", name)
 	}
 	for _, delegate := range parent.Delegates() {
+		report := func(kind DefinitionErrorKind, format string) {
+			c.problems = append(c.problems, &DefinitionError{Kind: kind, Name: string(delegate), Loop: name, Index: i, Message: fmt.Sprintf(format, name, delegate)})
+		}
 		switch target, listed := c.nodes[delegate]; {
 		case !listed:
-			c.report(DefinitionUnknownDelegate, i, delegate,
-				"Loop %q delegates to %q, which the rig lacks; add it to the rig's loops or remove it from the delegates", name, delegate).Loop = name
+			report(DefinitionUnknownDelegate, "Loop %q delegates to %q, which the rig lacks; add it to the rig's loops or remove it from the delegates")
 		case target != nil && target.Foreign() && len(parent.Runtimes(delegate)) > 0:
-			c.report(DefinitionForeignRuntime, i, delegate,
-				"Loop %q lists runtimes for %q, which is remote and brings its own model; remove them", name, delegate).Loop = name
+			report(DefinitionForeignRuntime, "Loop %q lists runtimes for %q, which is remote and brings its own model; remove them")
 		}
 	}
 }

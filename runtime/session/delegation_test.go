@@ -212,7 +212,7 @@ func TestListAndStopResultsHaveTheirFields(t *testing.T) {
 		s.hierarchy(replies(
 			scripted.Does(scripted.Call(tool.ListAgents, ""), scripted.Start("middle", "x")),
 			scripted.Does(scripted.Call(tool.ListAgents, nil)),
-			toChild(func(id string) inference.ToolCall { return scripted.Close(id) }),
+			toChild(scripted.Close),
 			done,
 		), once(scripted.Start("worker", "x")), done)
 		s.run()
