@@ -36,21 +36,28 @@ func (o *Operator) issueToken(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: o.opts.Namespace, Name: pod.ServiceAccountName}}
+	o.kubeconfig = filepath.Join(o.opts.Dir, "manager.kubeconfig")
+	return o.plane.WriteKubeconfig(ctx, client.ObjectKey{Namespace: o.opts.Namespace, Name: pod.ServiceAccountName}, o.kubeconfig)
+}
+
+// WriteKubeconfig writes a file with what a Pod of the ServiceAccount is given: its
+// token and its namespace.
+func (p *ControlPlane) WriteKubeconfig(ctx context.Context, account client.ObjectKey, path string) error {
+	owner := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: account.Namespace, Name: account.Name}}
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))}}
-	if err := o.plane.Client.SubResource("token").Create(ctx, account, request); err != nil {
-		return fmt.Errorf("request the manager's token: %w", err)
+	if err := p.Client.SubResource("token").Create(ctx, owner, request); err != nil {
+		return fmt.Errorf("request a token for %s: %w", account, err)
 	}
 
-	config, err := clientcmd.LoadFromFile(o.plane.Kubeconfig)
+	config, err := clientcmd.LoadFromFile(p.Kubeconfig)
 	if err != nil {
 		return err
 	}
 	for name := range config.AuthInfos {
 		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: request.Status.Token}
 	}
-	o.kubeconfig = filepath.Join(o.opts.Dir, "manager.kubeconfig")
-	return clientcmd.WriteToFile(*config, o.kubeconfig)
+	config.Contexts[config.CurrentContext].Namespace = account.Namespace
+	return clientcmd.WriteToFile(*config, path)
 }
 
 // command turns the Pod's container into a local command.
