@@ -85,6 +85,8 @@ func (b *Batch) wake(a *state.Agent) {
 	}
 }
 
+func (b *Batch) wakeAll() { b.awake = append(b.awake, b.s.Started...) }
+
 // settle ends every command: it moves agents until each waits for something.
 func (b *Batch) settle() {
 	for b.s.End == nil {

@@ -43,7 +43,7 @@ func (b *Batch) steer(c control.Control) error {
 		b.set(b.s.Deadline != time.Duration(c), event.DeadlineSet{After: time.Duration(c)})
 	case control.Suspend:
 		if b.set(b.s.Suspended != bool(c), event.SuspendSet{Suspended: bool(c)}) {
-			b.awake = append(b.awake, b.s.Started...)
+			b.wakeAll()
 		}
 	default:
 		return errors.New("it is not one of the values of package control")

@@ -36,7 +36,7 @@ func (b *Batch) Restore() error {
 		}
 	}
 	b.loseOps()
-	b.awake = append(b.awake, b.s.Started...)
+	b.wakeAll()
 	return nil
 }
 

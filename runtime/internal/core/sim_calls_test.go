@@ -134,7 +134,14 @@ func (o *oracle) tools(a *agent, r event.Record, c cause) {
 		}
 		decided.approval, decided.approved = "", e.Approved
 	case event.ToolCalled:
-		o.begin(&a.calls[e.Call].op, a, r)
+		called := a.calls[e.Call]
+		if !called.counted {
+			called.counted = true
+			o.toolUses[called.Name]++
+		}
+		limit := policyOf(called.Name).MaxCalls
+		must(limit == 0 || o.toolUses[called.Name] <= limit, "a tool exceeds its maxCalls")
+		o.begin(&called.op, a, r)
 		must(a.running() <= a.loop.limits.ParallelToolCalls, "too many tools run at once")
 	case event.ToolLost:
 		o.land(&a.calls[e.Call].op)
@@ -185,7 +192,7 @@ func (o *oracle) effect(e core.Effect) {
 			a.checkRequest(do.Request)
 		}
 	case core.CallTool:
-		o.checkToolCall(a, a.calls[slices.IndexFunc(a.calls, func(c *call) bool { return c.op == e.Op })], do)
+		a.checkToolCall(a.calls[slices.IndexFunc(a.calls, func(c *call) bool { return c.op == e.Op })], do)
 	case core.CancelForeign:
 		delete(o.orphans, do.Task)
 	case core.CallForeign:
@@ -196,16 +203,13 @@ func (o *oracle) effect(e core.Effect) {
 	}
 }
 
-func (o *oracle) checkToolCall(a *agent, c *call, do core.CallTool) {
+func (a *agent) checkToolCall(c *call, do core.CallTool) {
 	policy := policyOf(do.Call.Name)
 	must(c.Name == do.Call.Name && c.Arguments == string(do.Call.Arguments), "another call was sent than the model made")
 	must(a.loop.tools && (a.start.Mode == "" || slices.Contains(strictTools, c.Name)), "an agent ran a tool that it does not have")
 	must(policy.Approval == tool.ApprovalNever || c.approved, "a gated tool ran without approval")
-	if c.sends++; c.sends == 1 {
-		o.toolUses[c.Name]++
-	}
+	c.sends++
 	must(policy.Idempotent || c.sends == 1, "a call that is not idempotent was sent twice")
-	must(policy.MaxCalls == 0 || o.toolUses[c.Name] <= policy.MaxCalls, "a tool exceeds its maxCalls")
 }
 
 // checkRequest demands that a model sees its agent's own history and nothing else.

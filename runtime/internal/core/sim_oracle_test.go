@@ -83,7 +83,9 @@ type attempt struct {
 
 type call struct {
 	inference.ToolCall
-	op       int64
+	op int64
+	// counted reports that it was recorded as called, and sends how often it really left.
+	counted  bool
 	sends    int
 	approval string
 	approved bool
@@ -209,6 +211,10 @@ func (o *oracle) checkAgent(a *agent) {
 	for _, c := range a.calls {
 		must(c.result != nil || c.op != 0 || c.approval != "" || o.hasJob(a, c) || o.awaited(c) || a.running() == a.loop.limits.ParallelToolCalls,
 			"a tool call waits for nothing")
+		if c.approval != "" {
+			limit := policyOf(c.Name).MaxCalls
+			must(limit == 0 || o.toolUses[c.Name] < limit, "a person is asked to approve a call that cannot run")
+		}
 	}
 }
 

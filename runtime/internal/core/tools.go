@@ -75,6 +75,9 @@ func (b *Batch) sendCall(call *state.Call) {
 		Call:    tool.Call{Agent: a.ID, ID: call.StableID(), Name: origin.Name, Arguments: json.RawMessage(call.Arguments)},
 		Timeout: cmp.Or(call.Tool.Policy.Timeout, tool.DefaultTimeout),
 	})
+	if b.s.ToolUses[origin] == call.Tool.Policy.MaxCalls {
+		b.wakeAll() // No one should still be asked to approve a call that cannot run.
+	}
 }
 
 // ToolReturned takes the result of a CallTool.
