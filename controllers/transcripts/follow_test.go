@@ -168,6 +168,23 @@ func TestAStalledReaderHoldsUpNeitherASessionNorAStop(t *testing.T) {
 	assert.False(t, strings.Contains(string(body), `"status":"Success"`), "the reader was meant to be behind")
 }
 
+func TestOneNamespaceCannotTakeEveryLog(t *testing.T) {
+	f, other := newFixture(t), newFixture(t)
+	f.start("")
+	other.start("")
+	for range 128 {
+		f.open("/log?follow=true")
+	}
+	f.api.Patience = 0
+	_, err := collect(f.api.Records(f.ctx, f.key(), transcript.Query{}))
+	assert.True(t, apierrors.IsTooManyRequests(err), err)
+	assert.Empty(t, other.records(transcript.Query{}))
+
+	f.patch(`{"cancel": true}`)
+	f.api.Patience = patience
+	assert.Empty(t, f.records(transcript.Query{}), "a reader gets the place that another has left")
+}
+
 // open returns a response once the server is at work on it.
 func (f *fixture) open(subresource string) io.Reader {
 	f.t.Helper()

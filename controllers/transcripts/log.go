@@ -32,6 +32,10 @@ func (s *server) serveLog(w http.ResponseWriter, r *http.Request, of *v1alpha1.S
 	case s.running.Err() != nil:
 		return errStopping
 	}
+	if err := s.readers.admit(of.Namespace); err != nil {
+		return err
+	}
+	defer s.readers.release(of.Namespace)
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(s.running, cancel)()

@@ -68,6 +68,7 @@ type server struct {
 
 	poll    time.Duration
 	replays *semaphore.Weighted
+	readers readers
 	// running ends when the manager begins to stop.
 	running context.Context
 }

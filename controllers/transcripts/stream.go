@@ -38,7 +38,7 @@ func openStream(ctx context.Context, w http.ResponseWriter) *stream {
 		closing:  make(chan struct{}),
 		buffer:   bufio.NewWriterSize(w, bufferBytes),
 	}
-	// A blank line gets the headers through proxies, and tells the reader that it is in touch.
+	// A blank line gets the headers through proxies.
 	_ = s.writeLine(nil)
 	s.tending.Go(s.tend)
 	s.tending.Go(func() {

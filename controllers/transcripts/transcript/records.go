@@ -74,7 +74,6 @@ func (r *reader) attempt(ctx context.Context, c *Client) error {
 			return connectionError{fmt.Errorf("the log was cut off: %w", err)}
 		}
 		if len(line) == 1 {
-			r.retries.faults = 0
 			continue
 		}
 		switch record, err := decodeLine(line); {

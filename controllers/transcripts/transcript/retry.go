@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net/http"
 	"time"
@@ -26,7 +27,8 @@ func passing(err error) bool {
 		code := status.ErrStatus.Code
 		return code == http.StatusTooManyRequests || code > http.StatusInternalServerError
 	}
-	return errors.As(err, &connectionError{})
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return !untrusted && errors.As(err, &connectionError{})
 }
 
 // retrier paces the attempts of one call.
