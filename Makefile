@@ -49,6 +49,7 @@ generate: ## Generate deep copies, CRDs, RBAC, webhooks and the chart's copies o
 	mkdir -p config/chart/generated/crds
 	cp config/crd/bases/*.yaml config/chart/generated/crds
 	cp config/rbac/role.yaml config/rbac/user_roles.yaml config/chart/generated
+	cp config/monitoring/alerts.yaml config/monitoring/dashboard.json config/monitoring/service_monitor.yaml config/chart/generated
 	cp config/webhook/manifests.yaml config/chart/generated/webhooks.yaml
 
 .PHONY: dist

@@ -21,6 +21,7 @@ import (
 	"github.com/rigger-dev/rigger/controllers/replicas"
 	"github.com/rigger-dev/rigger/controllers/resolve"
 	"github.com/rigger-dev/rigger/controllers/sessions"
+	"github.com/rigger-dev/rigger/controllers/telemetry"
 	"github.com/rigger-dev/rigger/controllers/transcripts"
 	"github.com/rigger-dev/rigger/runtime/journal/sqlstore"
 )
@@ -43,6 +44,8 @@ type Options struct {
 	// Transcripts serves transcripts.rigger.dev from the manager's webhook server,
 	// which must have the TLS option transcripts.RequestClientCertificate.
 	Transcripts bool
+	// Tracer, if set, traces Sessions. Close it after the manager has stopped.
+	Tracer *telemetry.Tracer
 }
 
 // NewScheme returns a scheme with the built-in kinds and Rigger's.
@@ -71,6 +74,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	if share.member != nil {
 		env.Store = share.member.Guard()
 	}
+	env.Store = telemetry.TimeWrites(env.Store)
+	opts.Sessions.Observe = telemetry.Observe(opts.Store, opts.Tracer, opts.Sessions.Observe)
 	if err := resolve.IndexRigs(ctx, mgr.GetFieldIndexer()); err != nil {
 		return fmt.Errorf("index Rigs: %w", err)
 	}
@@ -86,6 +91,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	}
 	return errors.Join(
 		admission.Setup(mgr, resolver),
+		telemetry.CountSessions(mgr, share.owns),
 		setupLoops(mgr, share),
 		setupRigs(mgr, resolver, share),
 		share.join(mgr, reconciler),

@@ -20,6 +20,7 @@ import (
 	"github.com/rigger-dev/rigger/controllers/certs"
 	"github.com/rigger-dev/rigger/controllers/manifest"
 	"github.com/rigger-dev/rigger/controllers/sessions"
+	"github.com/rigger-dev/rigger/controllers/telemetry"
 	"github.com/rigger-dev/rigger/controllers/transcripts/transcript"
 )
 
@@ -42,6 +43,7 @@ type options struct {
 	metricsAddress string
 	pprofPort      uint16
 	logLevel       slog.Level
+	traces         telemetry.TraceOptions
 }
 
 func (o *options) addFlags(fs *pflag.FlagSet) {
@@ -102,6 +104,8 @@ func (o *options) addWebhookFlags(fs *pflag.FlagSet) {
 func (o *options) addDiagnosticFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz")
 	fs.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none")
+	fs.StringVar(&o.traces.Endpoint, "otlp-endpoint", "", "URL of an OTLP/HTTP receiver to send traces to (default none)")
+	fs.Float64Var(&o.traces.Ratio, "trace-ratio", 1, "Share of Sessions to trace, from 0 to 1; goes with --otlp-endpoint")
 	fs.Uint16Var(&o.pprofPort, "pprof-port", 0, "Port on 127.0.0.1 for /debug/pprof (default none)")
 	fs.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "Least `level` to log: debug, info, warn or error")
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rigger-dev/rigger/controllers"
 	"github.com/rigger-dev/rigger/controllers/certs"
+	"github.com/rigger-dev/rigger/controllers/telemetry"
 	"github.com/rigger-dev/rigger/controllers/transcripts"
 )
 
@@ -25,6 +26,11 @@ const stopMargin = 10 * time.Second
 
 // run serves until ctx ends and the Sessions have drained.
 func run(ctx context.Context, opts *options) (err error) {
+	if opts.controllers.Tracer, err = telemetry.NewTracer(ctx, opts.traces); err != nil {
+		return fmt.Errorf("set up --otlp-endpoint and --trace-ratio: %w", err)
+	}
+	defer closeTracer(opts.controllers.Tracer)
+
 	keeper := certs.NewKeeper(opts.webhook.CertDir)
 	mgr, err := newManager(opts, keeper)
 	if err != nil {
@@ -49,6 +55,13 @@ func run(ctx context.Context, opts *options) (err error) {
 
 	slog.Info("Starting", "version", version(), "storeID", store.ID(), "namespaces", opts.namespaces)
 	return mgr.Start(ctx)
+}
+
+// closeTracer only logs, since a receiver that is down is no failure of the manager.
+func closeTracer(tracer *telemetry.Tracer) {
+	if err := tracer.Close(); err != nil {
+		slog.Warn("Could not send the last spans", "cause", err)
+	}
 }
 
 func newManager(opts *options, keeper *certs.Keeper) (ctrl.Manager, error) {

@@ -59,6 +59,19 @@ certManager:
 transcripts:
   enabled: true
 
+tracing:
+  # An OTLP/HTTP receiver, such as http://collector.monitoring:4318. Empty sends nothing.
+  endpoint: ""
+  # The share of Sessions to trace.
+  ratio: 1
+
+# A ServiceMonitor and alerts for the Prometheus Operator, and a dashboard for
+# Grafana's sidecar.
+monitoring:
+  enabled: false
+  # Labels by which your Prometheus selects them.
+  labels: {}
+
 crds:
   # Turn off for a second release in one cluster. Uninstalling keeps the CRDs.
   install: true

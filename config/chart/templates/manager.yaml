@@ -80,6 +80,10 @@ spec:
         {{- if .Values.egress.caBundle.configMapName }}
         - --ca-bundle=/etc/rigger/ca/{{ .Values.egress.caBundle.key }}
         {{- end }}
+        {{- with .Values.tracing.endpoint }}
+        - {{ printf "--otlp-endpoint=%s" . | quote }}
+        - --trace-ratio={{ $.Values.tracing.ratio }}
+        {{- end }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}

@@ -26,3 +26,4 @@ affinity:
 priorityClassName: system-cluster-critical
 extraArgs: [--log-level=debug]
 extraEnv: [{name: GOGC, value: "200"}]
+tracing: {endpoint: "http://collector.example.com:4318", ratio: 0.25}
