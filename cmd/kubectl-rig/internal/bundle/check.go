@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -35,7 +36,7 @@ func (b *Bundle) check() error {
 			if loops[o.namespace] == nil {
 				loops[o.namespace] = map[string]*v1alpha1.Loop{}
 			}
-			loops[o.namespace][loop.Name] = loop
+			loops[o.namespace][loop.Name] = cmp.Or(loops[o.namespace][loop.Name], loop)
 		}
 	}
 	for _, o := range b.objects {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
@@ -60,8 +61,14 @@ func (a *app) root() *cobra.Command {
 	a.kube = genericclioptions.NewConfigFlags(true)
 	a.kube.CacheDir = nil // Nothing is discovered, so nothing is cached.
 	a.kube.AddFlags(root.PersistentFlags())
-	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}",
-		`kubectl's connection flags, such as --namespace and --context, work too.`, 1))
+	// A template would do this too, but keeps the linker from dropping unused methods.
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		root.PersistentFlags().VisitAll(func(flag *pflag.Flag) {
+			flag.Hidden = cmd != root && flag.Name != "namespace" && flag.Name != "context"
+		})
+		help(cmd, args)
+	})
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
