@@ -60,7 +60,7 @@ func parse(text []byte, firstLine int) []Document {
 		err = kjson.UnmarshalCaseSensitivePreserveInts(data, &value)
 	}
 	if err != nil {
-		return []Document{{Errors: []error{inFile(err.Error(), firstLine)}}}
+		return []Document{{Errors: []error{inFile(err.Error()+likelyCause(text), firstLine)}}}
 	}
 	documents := flatten(value)
 	if i := slices.IndexFunc(documents, func(d Document) bool { return d.Typed != nil }); i >= 0 {
@@ -72,6 +72,20 @@ func parse(text []byte, firstLine int) []Document {
 		}
 	}
 	return documents
+}
+
+// likelyCause names what pasting leaves in a document, which a parser's message does not.
+func likelyCause(text []byte) string {
+	switch lines := "\n" + string(text); {
+	case strings.Contains(lines, "\n```"):
+		return "; remove the Markdown fence"
+	case strings.Contains(lines, "\n\t"):
+		return "; indent with spaces, not tabs"
+	case strings.Contains(lines, "\u00a0"):
+		return "; replace the no-break spaces with plain ones"
+	default:
+		return ""
+	}
 }
 
 var lineNumber = regexp.MustCompile(`\bline \d+`)

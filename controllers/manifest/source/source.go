@@ -96,8 +96,11 @@ func Read(name string, r io.Reader) ([]Document, error) {
 		return nil, fmt.Errorf("read %s: it is larger than %d MiB; split it", name, MaxBytes>>20)
 	}
 
+	// YAML takes a lone CR for a line end, and the splitter of documents does not.
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+
 	var documents []Document
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(lines)))
 	for position, line := 1, 1; ; position++ {
 		text, err := reader.Read()
 		if errors.Is(err, io.EOF) {

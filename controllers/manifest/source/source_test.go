@@ -32,6 +32,7 @@ func TestFilesAsPeopleSaveThemAreRead(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(loop)
 	require.NoError(t, err)
 	for name, text := range map[string]string{
+		"CR":                   strings.ReplaceAll("---\n"+loop+"---\n", "\n", "\r"),
 		"CRLF":                 strings.ReplaceAll("---\n"+loop+"---\n", "\n", "\r\n"),
 		"a byte order mark":    "\uFEFF---\n" + loop,
 		"UTF-16":               utf16,
