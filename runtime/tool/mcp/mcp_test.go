@@ -247,6 +247,18 @@ func TestContentBecomesText(t *testing.T) {
 		"plain":                 {StructuredContent: map[string]any{"result": "plain"}, Content: text("plain")},
 		"[link to a: x://a]":    {Content: []sdk.Content{&sdk.ResourceLink{Name: "a", URI: "x://a"}}},
 		"[resource x://a]\nabc": {Content: []sdk.Content{&sdk.EmbeddedResource{Resource: &sdk.ResourceContents{URI: "x://a", Text: "abc"}}}},
+		"name: web\nbytes: 12000000\nready: true\nnode: null": {
+			StructuredContent: map[string]any{"name": "web", "bytes": 12e6, "ready": true, "node": nil},
+			Content:           text("name: web\nbytes: 12000000\nready: true\nnode: null"),
+		},
+		"NAME  READY\nweb   1/2": {
+			StructuredContent: map[string]any{"items": []any{map[string]any{"Name": "web", "Ready": "1/2"}}},
+			Content:           text("NAME  READY\nweb   1/2"),
+		},
+		"name: web\n{\"name\":\"web\",\"ready\":false}": {
+			StructuredContent: map[string]any{"name": "web", "ready": false},
+			Content:           text("name: web"),
+		},
 		"See:\n[image omitted: image/png, 3 bytes]": {
 			Content: append(text("See:"), &sdk.ImageContent{MIMEType: "image/png", Data: []byte("png")}),
 		},

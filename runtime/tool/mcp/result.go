@@ -51,17 +51,3 @@ func renderContent(content sdk.Content) string {
 func omitted(what, mediaType string, data []byte) string {
 	return fmt.Sprintf("[%s omitted: %s, %d bytes]", what, mediaType, len(data))
 }
-
-// mirrored reports whether the text already says what the structured content
-// does: as JSON, as the specification advises, or as the plain value that the
-// Python SDK wraps in {"result": ...}.
-func mirrored(reply *sdk.CallToolResult) bool {
-	object, _ := reply.StructuredContent.(map[string]any)
-	_, wrapped := object["result"]
-	for _, content := range reply.Content {
-		if text, ok := content.(*sdk.TextContent); ok && ((wrapped && len(object) == 1) || json.Valid([]byte(text.Text))) {
-			return true
-		}
-	}
-	return false
-}
