@@ -36,14 +36,13 @@ type sighting struct {
 // take brings others up to date, and returns this replica's Lease, if any.
 func (c *census) take(ctx context.Context) (own *coordinationv1.Lease, err error) {
 	var list coordinationv1.LeaseList
-	asked := time.Now()
 	if err := c.client.List(ctx, &list, client.InNamespace(c.options.Namespace), client.HasLabels{leaseLabel}); err != nil {
 		return nil, fmt.Errorf("list the Leases: %w", err)
 	}
 	answered := time.Now()
 	// A long gap means that the API server was down or this process was frozen,
 	// and is not held against the others.
-	watched := min(asked.Sub(c.takenAt), 2*c.options.PollInterval)
+	watched := min(answered.Sub(c.takenAt), 2*c.options.PollInterval)
 	others := make(map[string]sighting, len(list.Items))
 	for i := range list.Items {
 		lease := &list.Items[i]

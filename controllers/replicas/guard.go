@@ -63,6 +63,18 @@ func (t *tenure) await(ctx context.Context) error {
 	}
 }
 
+// within asks again after the write, since that announces calls: a replica that
+// froze while committing must not make them once another has taken over.
+func (t *tenure) within(ctx context.Context, write func() error) error {
+	if err := t.await(ctx); err != nil {
+		return err
+	}
+	if err := write(); err != nil {
+		return err
+	}
+	return t.await(ctx)
+}
+
 // Guard returns the store as Sessions must write to it. While the replica cannot
 // prove that it holds its Lease, writes wait: they go through if it still does,
 // and are fenced if not. The database alone would let a woken replica write to
@@ -88,10 +100,11 @@ func (s guardedStore) open(ctx context.Context, open func() (journal.Writer, err
 	if now == nil || now.store != s.member.storeRef() {
 		return nil, errNoTenure
 	}
-	if err := now.tenure.await(ctx); err != nil {
-		return nil, err
-	}
-	writer, err := open()
+	var writer journal.Writer
+	err := now.tenure.within(ctx, func() (err error) {
+		writer, err = open()
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -104,8 +117,5 @@ type guardedWriter struct {
 }
 
 func (w guardedWriter) Append(ctx context.Context, after int64, records [][]byte) error {
-	if err := w.tenure.await(ctx); err != nil {
-		return err
-	}
-	return w.writer.Append(ctx, after, records)
+	return w.tenure.within(ctx, func() error { return w.writer.Append(ctx, after, records) })
 }

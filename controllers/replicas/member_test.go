@@ -116,6 +116,13 @@ func TestAnOutageOfTheAPIServerHoldsWritesAndAbortsNothing(t *testing.T) {
 	assert.Zero(t, a.aborts.Load())
 }
 
+func TestACommitThatOutlastsTheTenureStartsNoCall(t *testing.T) {
+	ended := make(chan struct{})
+	held := newTenure(ended)
+	held.extend(time.Now().Add(long))
+	assert.ErrorIs(t, held.within(t.Context(), func() error { close(ended); return nil }), journal.ErrFenced)
+}
+
 func TestAReplicaThatStaysCutOffAbortsItsCalls(t *testing.T) {
 	in := newInstallation(t)
 	a := in.start("a", database, time.Second)

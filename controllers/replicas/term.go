@@ -23,7 +23,7 @@ const (
 var (
 	errCutOff    = errors.New("the API server has been out of reach for too long")
 	errConnected = errors.New("it has reached its database")
-	errNoStore   = errors.New("the other replicas reach the database and this one does not; check its address")
+	errNoStore   = errors.New("other replicas have reached the database and this one has not; check the database and its address")
 )
 
 func isFatal(err error) bool { return errors.Is(err, ErrOtherStore) || errors.Is(err, errNameTaken) }
