@@ -14,9 +14,10 @@ import (
 	"github.com/rigger-dev/rigger/controllers/manifest/source"
 )
 
-// Connector reaches servers from this machine. Its keys come from the Bundle's
-// Secrets and, ahead of those, from fromEnv, whose entries are SECRET/KEY=VARIABLE.
-func (b *Bundle) Connector(fromEnv []string) (*connect.Connector, error) {
+// Connector reaches servers from this machine, through a proxy if one is given.
+// Its keys come from the Bundle's Secrets and, ahead of those, from fromEnv,
+// whose entries are SECRET/KEY=VARIABLE.
+func (b *Bundle) Connector(fromEnv []string, proxy string) (*connect.Connector, error) {
 	s := secrets{documents: b.secrets, fromEnv: map[connect.SecretKey][]byte{}}
 	for _, entry := range fromEnv {
 		// No error repeats what follows the "=", which by mistake may be the key itself.
@@ -31,7 +32,7 @@ func (b *Bundle) Connector(fromEnv []string) (*connect.Connector, error) {
 		}
 		s.fromEnv[connect.SecretKey{Name: name, Key: key}] = []byte(value)
 	}
-	return connect.New(connect.Options{Secrets: s, Unguarded: true})
+	return connect.New(connect.Options{Secrets: s, Proxy: proxy, Unguarded: true})
 }
 
 type secrets struct {

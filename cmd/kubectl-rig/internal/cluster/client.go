@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	authenticationv1 "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -48,12 +47,11 @@ type Client struct {
 }
 
 // New connects as kubectl would. Warnings and outages are told to notices.
-func New(flags *genericclioptions.ConfigFlags, notices io.Writer) (*Client, error) {
-	// ToRESTConfig would fall back to localhost:8080 where there is no kubeconfig.
-	loader := flags.ToRawKubeConfigLoader()
+func New(flags *Flags, notices io.Writer) (*Client, error) {
+	loader := flags.loader()
 	config, err := loader.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == clientcmd.ClusterDefaults.Server && *flags.APIServer == "" && noClusters(loader) {
-		return nil, errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, or do without one: --local, -f")
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, or work from files, as --help shows")
 	}
 	if err != nil {
 		return nil, err
@@ -65,11 +63,6 @@ func New(flags *genericclioptions.ConfigFlags, notices io.Writer) (*Client, erro
 	config.QPS = -1
 	config.WarningHandler = rest.NewWarningWriter(notices, rest.WarningWriterOptions{Deduplicate: true})
 	return c, c.connect(config)
-}
-
-func noClusters(loader clientcmd.ClientConfig) bool {
-	raw, _ := loader.RawConfig() // It was read without error a moment ago.
-	return len(raw.Clusters) == 0
 }
 
 func (c *Client) connect(config *rest.Config) (err error) {

@@ -3,7 +3,11 @@ package command_test
 import (
 	"fmt"
 	"io"
+	"log"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"regexp"
 	"slices"
@@ -16,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
 	"github.com/rigger-dev/rigger/controllers"
@@ -153,6 +158,28 @@ func TestAClusterAgreesWithValidateAndCompletesNames(t *testing.T) {
 	assert.Equal(t, "team\n:4\n", complete("run", ""))
 	assert.Equal(t, "done\n:4\n", complete("logs", "d"))
 	assert.Regexp(t, `\w{8}\tada \(worker\)\n`, complete("output", "done", "--agent", ""))
+}
+
+func TestCommandsSayWhichPartOfRiggerAClusterLacks(t *testing.T) {
+	t.Parallel()
+	s := inCluster(t, scripted.Says(strings.Repeat("long ", 10_000)))
+	without := func(path string) site {
+		config := s.env.Cluster.Config
+		target, err := url.Parse(config.Host)
+		require.NoError(t, err)
+		proxy := httputil.NewSingleHostReverseProxy(target)
+		proxy.Transport, err = rest.TransportFor(config)
+		require.NoError(t, err)
+		proxy.ErrorLog = log.New(io.Discard, "", 0)
+		mux := http.NewServeMux()
+		mux.Handle("/", proxy)
+		mux.Handle(path, http.NotFoundHandler())
+		server := httptest.NewServer(mux)
+		t.Cleanup(server.Close)
+		return site{flags: slices.Concat(s.flags, []string{"--server", server.URL})}
+	}
+	assert.Regexp(t, "the answer is cut.*transcripts.enabled=true", without("/apis/transcripts.rigger.dev/").rig(t, 7, "run", "team", "Go.").stderr)
+	assert.Contains(t, without("/apis/rigger.dev/").rig(t, 1, "run", "team", "Go.").stderr, "install Rigger")
 }
 
 // This test stops the shared operator, so it does not run in parallel.

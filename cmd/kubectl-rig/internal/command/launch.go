@@ -34,7 +34,7 @@ type launch struct {
 func (l *launch) addFlags(cmd *cobra.Command) {
 	l.place.addFlags(cmd)
 	l.addPathFlag(cmd)
-	l.addSecretFlag(cmd)
+	l.addConnectFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&l.name, "name", "", "Name the Session, or reattach to it if it exists")
 	flags.BoolVar(&l.exclusive, "exclusive", false, "Create no Session while another of this Rig is unfinished")
@@ -51,7 +51,7 @@ func (l *launch) addFlags(cmd *cobra.Command) {
 
 // complete turns the arguments and flags into a name and a spec.
 func (a *app) complete(cmd *cobra.Command, l *launch, args []string) (err error) {
-	if err := errors.Join(onlyWith(cmd, l.local, "--local", "filename", "secret-env", "state-dir"), onlyWith(cmd, !l.local, "a cluster", "ttl", "exclusive")); err != nil {
+	if err := errors.Join(onlyWith(cmd, l.local, "--local", "filename", "secret-env", "proxy", "state-dir"), onlyWith(cmd, !l.local, "a cluster", "ttl", "exclusive")); err != nil {
 		return err
 	}
 	if err := checkDurations(cmd, "deadline", "ttl", "timeout"); err != nil {
@@ -117,7 +117,7 @@ func (a *app) attachLocally(ctx context.Context, l *launch) (_ session, existed 
 	if err != nil {
 		return nil, false, err
 	}
-	connector, err := b.Connector(l.secretEnv)
+	connector, err := b.Connector(l.secretEnv, l.proxy)
 	if err != nil {
 		return nil, false, err
 	}

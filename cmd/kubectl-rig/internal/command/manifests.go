@@ -19,6 +19,7 @@ import (
 type files struct {
 	paths     []string
 	secretEnv []string
+	proxy     string
 	ceilings  manifest.Ceilings
 }
 
@@ -26,7 +27,8 @@ func (f *files) addPathFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.paths, "filename", "f", nil, "A file or folder of manifests, or - for stdin")
 }
 
-func (f *files) addSecretFlag(cmd *cobra.Command) {
+func (f *files) addConnectFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.proxy, "proxy", "", "Reach public models and tools through this forward proxy's `URL`")
 	cmd.Flags().StringArrayVar(&f.secretEnv, "secret-env", nil, "Take a Secret's key from the environment: `SECRET/KEY=VARIABLE`")
 }
 
@@ -43,7 +45,7 @@ func (f *files) args(least, most int) cobra.PositionalArgs {
 }
 
 func (a *app) load(f files) (*bundle.Bundle, error) {
-	return bundle.Load(bundle.Options{Paths: f.paths, Stdin: a.raw.In, Namespace: *a.kube.Namespace, Ceilings: f.ceilings})
+	return bundle.Load(bundle.Options{Paths: f.paths, Stdin: a.raw.In, Namespace: a.kube.Namespace(), Ceilings: f.ceilings})
 }
 
 func (a *app) validate() *cobra.Command {
@@ -64,7 +66,7 @@ Other kinds are passed over.`,
 		},
 	}
 	f.addPathFlag(cmd)
-	f.addSecretFlag(cmd)
+	f.addConnectFlags(cmd)
 	cmd.Flags().BoolVar(&connect, "connect", false, "Also ask each MCP server whether it has the tools that are named")
 	cmd.Flags().IntVar(&f.ceilings.Depth, "max-depth", f.ceilings.Depth, "The operator's ceiling on depth")
 	cmd.Flags().IntVar(&f.ceilings.Quota, "max-quota", f.ceilings.Quota, "The operator's ceiling on quota")
@@ -72,7 +74,7 @@ Other kinds are passed over.`,
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		write, err := format()
-		if err := errors.Join(err, onlyWith(cmd, connect, "--connect", "secret-env")); err != nil {
+		if err := errors.Join(err, onlyWith(cmd, connect, "--connect", "secret-env", "proxy")); err != nil {
 			return err
 		}
 		b, err := a.load(f)
@@ -80,7 +82,7 @@ Other kinds are passed over.`,
 			return err
 		}
 		if connect {
-			connector, err := b.Connector(f.secretEnv)
+			connector, err := b.Connector(f.secretEnv, f.proxy)
 			if err != nil {
 				return err
 			}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/rigger-dev/rigger/cmd/kubectl-rig/internal/cluster"
@@ -45,7 +44,7 @@ type app struct {
 	// raw is for output that is made safe elsewhere, or must stay exact.
 	raw          genericiooptions.IOStreams
 	out, notices *terminal.Screen
-	kube         *genericclioptions.ConfigFlags
+	kube         cluster.Flags
 }
 
 func (a *app) root() *cobra.Command {
@@ -58,10 +57,8 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	a.kube = genericclioptions.NewConfigFlags(true)
-	a.kube.CacheDir = nil // Nothing is discovered, so nothing is cached.
-	a.kube.AddFlags(root.PersistentFlags())
-	// A template would do this too, but keeps the linker from dropping unused methods.
+	a.kube.Bind(root.PersistentFlags())
+	// The other connection flags would bury a command's own.
 	help := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
 		root.PersistentFlags().VisitAll(func(flag *pflag.Flag) {
@@ -95,7 +92,7 @@ func version() string {
 	return "unknown"
 }
 
-func (a *app) cluster() (*cluster.Client, error) { return cluster.New(a.kube, a.notices) }
+func (a *app) cluster() (*cluster.Client, error) { return cluster.New(&a.kube, a.notices) }
 
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nUsage: %s\nSee %s --help", err, cmd.UseLine(), cmd.CommandPath())

@@ -167,10 +167,13 @@ func (r *runner) leave(ctx context.Context, s session, why error) error {
 			fmt.Fprintf(r.notices, "Decide with: %s (or deny)\n", r.hint("approve "+r.name))
 		}
 		again := r.hint(fmt.Sprintf("run %s --name %s", r.spec.Rig, r.name))
-		if r.local {
-			again += " (and the same keys)"
+		if r.spec.Interactive {
+			again += " -i"
 		}
-		fmt.Fprintln(r.notices, "The Session has not finished. Go on with:", again)
+		if r.local {
+			again += "  # and the same keys"
+		}
+		fmt.Fprintf(r.notices, "\nThe Session has not finished. Go on with:\n  %s\n", again)
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelPatience)
@@ -189,8 +192,8 @@ func (r *runner) hint(command string) string {
 		return fmt.Sprintf("%s --local --state-dir %q", command, r.stateDir)
 	case r.local:
 		return command + " --local"
-	case *r.kube.Namespace != "":
-		return command + " -n " + *r.kube.Namespace
+	case r.kube.Namespace() != "":
+		return command + " -n " + r.kube.Namespace()
 	default:
 		return command
 	}

@@ -169,6 +169,7 @@ func TestBadCommandLinesSayWhatToDo(t *testing.T) {
 		"there is no local Session":          {"tree", "s", "--local", "--state-dir", t.TempDir()},
 		"name the manifests with -f":         {"validate"},
 		"use one of dot, mermaid, text":      {"graph", "team", "-o", "svg"},
+		"proxy":                              {"run", "team", "Go.", "--local", "--state-dir", t.TempDir(), "--proxy", "no url"},
 		"Did you mean this?":                 {"aprove"},
 	} {
 		got := rig(t, 1, args...)
