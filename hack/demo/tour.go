@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
@@ -20,6 +19,7 @@ import (
 
 // The names in config/samples/review.yaml.
 const (
+	rigName     = "review"
 	sessionName = "review-1"
 	secretName  = "model"
 	secretKey   = "apiKey"
@@ -82,29 +82,18 @@ func (t tour) applyBrokenRig(ctx context.Context) error {
 	return nil
 }
 
+// showSession reattaches to the sample's Session, and so fails if that does.
 func (t tour) showSession(ctx context.Context) error {
-	waitErr := t.kubectl(ctx, "wait", "session", sessionName, "--for=condition=Finished", "--timeout=10m")
-	var session v1alpha1.Session
-	if err := t.cluster.Client.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: sessionName}, &session); err != nil {
-		return err
-	}
-	if err := t.kubectl(ctx, "get", "sessions"); err != nil {
-		return err
-	}
-	fmt.Println()
-	if err := printStatus(os.Stdout, session.Status); err != nil {
-		return err
-	}
-	if ready := meta.FindStatusCondition(session.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
-		return errors.Join(waitErr, fmt.Errorf("the Session is %s, %s: %q", session.Status.Phase, ready.Reason, ready.Message))
-	}
-	return waitErr
+	runErr := t.kubectl(ctx, "rig", "run", rigName, "--name", sessionName, "--quiet", "--timeout=10m")
+	return errors.Join(runErr, t.kubectl(ctx, "rig", "tree", sessionName), t.kubectl(ctx, "get", "sessions"))
 }
 
-// kubectl shows a command, runs it and shows its output.
+// kubectl shows a command, and runs it at the demo's terminal with the plugin on the PATH.
 func (t tour) kubectl(ctx context.Context, args ...string) error {
 	fmt.Println("\n$ kubectl", strings.Join(args, " "))
-	out, err := t.cluster.Kubectl(ctx, args...)
-	fmt.Print(out)
-	return err
+	cmd := exec.CommandContext(ctx, devcluster.Path("bin", "kubectl"), args...)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+t.cluster.Kubeconfig, "KUBECACHEDIR="+filepath.Join(t.dir, "cache"),
+		"PATH="+devcluster.Path("bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
 }
