@@ -98,9 +98,10 @@ func TestAuditsNeverOverlapAndEachTickHasItsOwn(t *testing.T) {
 	// The Job is gone, and its Session still runs when the next tick comes.
 	early := s.startPod("audit-2")
 	assert.Empty(t, early.exits(exitBusy))
-	assert.Contains(t, early.stderr.String(), "audit-1")
+	assert.Contains(t, early.progress(), "audit-1")
 
 	replacement := s.startPod("audit-1")
+	replacement.awaitProgress("Session audit-1 exists")
 	close(gate.open)
 	report := replacement.exits(0)
 	assert.Contains(t, report, exposureFinding)
@@ -159,7 +160,7 @@ func TestAnAuditThatSpendsItsBudgetFailsByNameAndKeepsWhatItFound(t *testing.T) 
 	close(gate.open)
 
 	pod.exits(exitFailed)
-	assert.Contains(t, pod.stderr.String(), "BudgetExceeded")
+	assert.Contains(t, pod.progress(), "BudgetExceeded")
 	failed := s.await("audit-1", v1alpha1.PhaseFailed)
 	assert.Equal(t, "BudgetExceeded", meta.FindStatusCondition(failed.Status.Conditions, "Ready").Reason)
 	assert.Equal(t, partial, s.rigAsAdmin("output", "audit-1"))

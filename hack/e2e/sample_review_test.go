@@ -120,7 +120,7 @@ func TestAVerdictThatBreaksTheSchemaFailsTheReview(t *testing.T) {
 	s := applyReview(t, scripted.Says(`{"verdict": "approve"}`), mcptest.Echo)
 	run := startReview(t, s.kubeconfigOf("ci"), soundDiff)
 	assert.Empty(t, run.exits(exitFailed))
-	assert.Contains(t, run.stderr.String(), "OutputInvalid")
+	assert.Contains(t, run.progress(), "OutputInvalid")
 }
 
 func TestAReviewerThatNeverAgreesIsStoppedByTheLimits(t *testing.T) {
@@ -130,7 +130,7 @@ func TestAReviewerThatNeverAgreesIsStoppedByTheLimits(t *testing.T) {
 
 	run := startReview(t, s.kubeconfigOf("ci"), pullRequestLine+unsoundDiff, "--name=dispute")
 	assert.Empty(t, run.exits(exitFailed))
-	assert.Contains(t, run.stderr.String(), "StepLimitExceeded")
+	assert.Contains(t, run.progress(), "StepLimitExceeded")
 	usage := s.await("dispute", v1alpha1.PhaseFailed).Status.Usage
 	assert.EqualValues(t, s.model.Calls(), usage.ModelCalls)
 	assert.LessOrEqual(t, s.model.Calls(), 8+3+7, "the chair's steps, the reviews, and a reply to each doubt")

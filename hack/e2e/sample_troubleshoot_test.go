@@ -69,6 +69,7 @@ func TestTroubleshootingMendsOnceAcrossARestartAndTakesAQuestion(t *testing.T) {
 
 	pending := s.await("checkout", v1alpha1.PhaseAwaitingApproval).Status.PendingApprovals
 	require.Len(t, pending, 1)
+	run.awaitProgress("name: checkout")
 	killAndRestart(t)
 	require.Empty(t, s.callsTo("resources_create_or_update"))
 
@@ -76,7 +77,6 @@ func TestTroubleshootingMendsOnceAcrossARestartAndTakesAQuestion(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, keyboard.Close())
 	assert.Equal(t, "Applied.\ncheckout-2 is Running.\n", run.exits(0))
-	assert.Contains(t, run.stderr.String(), "name: checkout", "the write was not shown")
 	assert.EqualValues(t, 2, s.await("checkout", v1alpha1.PhaseSucceeded).Status.Quota.Used, "the question went to the same investigator")
 
 	assert.Len(t, s.callsTo("pods_log"), 1)

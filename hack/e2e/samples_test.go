@@ -109,9 +109,14 @@ func (s *sample) serviceAccount(name string) string {
 	return fmt.Sprintf("system:serviceaccount:%s:%s", s.namespace, name)
 }
 
-// kubeconfigOf returns a file that has the token and namespace of a ServiceAccount.
+// kubeconfigOf returns a file that has the token and namespace of a ServiceAccount
+// which may start Sessions.
 func (s *sample) kubeconfigOf(account string) string {
 	s.t.Helper()
+	// The authoriser learns of a new binding a moment after it is stored.
+	require.EventuallyWithT(s.t, func(t *assert.CollectT) {
+		assert.True(t, can(t, s.plane, s.serviceAccount(account), "create", "sessions.rigger.dev", s.namespace))
+	}, patience, tick)
 	path := filepath.Join(s.t.TempDir(), "kubeconfig")
 	require.NoError(s.t, cluster.WriteKubeconfig(s.t.Context(), client.ObjectKey{Namespace: s.namespace, Name: account}, path))
 	return path
@@ -153,17 +158,36 @@ func answersWith(text string) mcptest.Tool {
 // process is a program from bin, with no environment but a kubeconfig and a home.
 type process struct {
 	*exec.Cmd
-	t              *testing.T
-	stdout, stderr bytes.Buffer
+	t      *testing.T
+	stdout bytes.Buffer
+	// stderr names a file, which can be read while the process runs.
+	stderr string
 }
 
 func newProcess(t *testing.T, kubeconfig, program string, args ...string) *process {
+	t.Helper()
+	home := t.TempDir()
+	stderr, err := os.CreateTemp(home, "stderr")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, stderr.Close()) })
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
-	p := &process{Cmd: exec.CommandContext(ctx, devcluster.Path("bin", program), args...), t: t}
-	p.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=" + t.TempDir()}
-	p.Stdout, p.Stderr = &p.stdout, &p.stderr
+	p := &process{Cmd: exec.CommandContext(ctx, devcluster.Path("bin", program), args...), t: t, stderr: stderr.Name()}
+	p.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=" + home}
+	p.Stdout, p.Stderr = &p.stdout, stderr
 	return p
+}
+
+// progress returns what the process has written to stderr so far.
+func (p *process) progress() string {
+	text, err := os.ReadFile(p.stderr)
+	assert.NoError(p.t, err)
+	return string(text)
+}
+
+func (p *process) awaitProgress(text string) {
+	p.t.Helper()
+	require.EventuallyWithT(p.t, func(t *assert.CollectT) { assert.Contains(t, p.progress(), text) }, patience, tick)
 }
 
 func (p *process) start() *process {
@@ -176,7 +200,7 @@ func (p *process) start() *process {
 func (p *process) exits(code int) string {
 	p.t.Helper()
 	err := p.Wait()
-	require.Equal(p.t, code, p.ProcessState.ExitCode(), "%s: %v\n%s", p.Args, err, &p.stderr)
+	require.Equal(p.t, code, p.ProcessState.ExitCode(), "%s: %v\n%s", p.Args, err, p.progress())
 	return p.stdout.String()
 }
 

@@ -14,7 +14,7 @@ rules:
   resources: [sessions]
   verbs: [create, get, list, watch]
 - apiGroups: [transcripts.rigger.dev]
-  resources: [transcripts, transcripts/answer, transcripts/log]
+  resources: [transcripts, transcripts/answer]
   verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
