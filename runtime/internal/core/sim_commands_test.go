@@ -24,9 +24,8 @@ func (w *world) anyCommand(b *core.Batch) cause {
 	case w.calm && w.chance(70):
 		return w.steer(b, w.releases()...)
 	case w.calm || w.chance(22):
-		if at := w.live.WakeAt(); at.After(w.now) {
-			w.now = at // The next commit finds the timer due.
-		}
+		// The next commit finds the timer due, unless it is a deadline a century off.
+		w.now = w.now.Add(min(max(w.live.WakeAt().Sub(w.now), 0), time.Hour))
 		b.Tick()
 	case len(w.oracle.started) > 0 && w.chance(35):
 		return w.delegate(b)
