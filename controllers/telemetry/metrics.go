@@ -14,18 +14,11 @@ import (
 var (
 	registered = promauto.With(metrics.Registry)
 
-	finished = registered.NewCounterVec(prometheus.CounterOpts{
-		Name: "rigger_sessions_finished_total", Help: "Sessions that ran and have ended, by the reason.",
-	}, []string{"reason"})
-	spawns = registered.NewCounter(prometheus.CounterOpts{
-		Name: "rigger_spawns_total", Help: "Child agents started.",
-	})
-	refusals = registered.NewCounterVec(prometheus.CounterOpts{
-		Name: "rigger_refusals_total", Help: "Delegation operations refused, by kind.",
-	}, []string{"kind"})
-	tokens = registered.NewCounterVec(prometheus.CounterOpts{
-		Name: "rigger_tokens_total", Help: "Tokens charged to Sessions, by type: input or output.",
-	}, []string{"type"})
+	finished = newCounters("rigger_sessions_finished_total", "Sessions that ran and have ended.", "reason", endReasons...)
+	spawns   = registered.NewCounter(prometheus.CounterOpts{Name: "rigger_spawns_total", Help: "Child agents started."})
+	refusals = newCounters("rigger_refusals_total", "Delegation operations refused.", "kind", refusalKinds...)
+	tokens   = newCounters("rigger_tokens_total", "Tokens charged to Sessions.", "type", "input", "output")
+
 	inputTokens, outputTokens = tokens.WithLabelValues("input"), tokens.WithLabelValues("output")
 
 	modelLatency = newLatency("rigger_model_call_duration_seconds", "Time of each attempt to call a model.",

@@ -31,13 +31,14 @@ func TestMetricsFollowASession(t *testing.T) {
 	for sample, want := range map[string]int64{
 		"rigger_sessions_finished_total reason=Completed":        1,
 		"rigger_spawns_total":                                    1,
-		"rigger_refusals_total kind=DelegateUnauthorizedAgent":        1,
+		"rigger_refusals_total kind=DelegateUnauthorizedAgent":   1,
 		"rigger_tokens_total type=input":                         usage.InputTokens,
 		"rigger_tokens_total type=output":                        usage.OutputTokens,
 		"rigger_model_call_duration_seconds_count outcome=ok":    4,
 		"rigger_model_call_duration_seconds_count outcome=error": 1,
 		"rigger_tool_call_duration_seconds_count outcome=ok":     1,
 	} {
+		assert.Contains(t, before, sample, "a rate needs the series before its first count")
 		assert.Equal(t, want, int64(growth(sample)), sample)
 	}
 	assert.Positive(t, growth("rigger_model_call_duration_seconds_sum outcome=ok"))
@@ -79,10 +80,11 @@ func scrape(t require.TestingT) map[string]float64 {
 	samples := map[string]float64{}
 	for _, family := range families {
 		for _, metric := range family.GetMetric() {
-			var labels string
+			pairs := []string{""}
 			for _, label := range metric.GetLabel() {
-				labels += " " + label.GetName() + "=" + label.GetValue()
+				pairs = append(pairs, label.GetName()+"="+label.GetValue())
 			}
+			labels := strings.Join(pairs, " ")
 			if histogram := metric.GetHistogram(); histogram != nil {
 				samples[family.GetName()+"_count"+labels] = float64(histogram.GetSampleCount())
 				samples[family.GetName()+"_sum"+labels] = histogram.GetSampleSum()

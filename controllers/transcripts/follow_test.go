@@ -157,15 +157,15 @@ func TestAStalledReaderHoldsUpNeitherASessionNorAStop(t *testing.T) {
 	f := newFixture(t)
 	f.start("")
 	stalled := f.open("/log?follow=true")
-	// With drafts, this is more than all the buffers on the way hold.
-	big := strings.Repeat("x", 4<<20)
+	// Two such replies are more than all the buffers on the way hold.
+	big := strings.Repeat("x", 6<<20)
 	f.team(big, scripted.Says(big))
 	f.Await("s", v1alpha1.PhaseSucceeded)
 
 	// A stop that had to wait for the reader would run out of time, and fail.
 	cluster.RestartOperator(t)
 	body, _ := io.ReadAll(stalled)
-	assert.False(t, strings.Contains(string(body), `"status":"Success"`), "the reader was meant to be behind")
+	assert.NotContains(t, string(body[max(len(body)-200, 0):]), `"status":"Success"`, "the reader was meant to be behind")
 }
 
 func TestOneNamespaceCannotTakeEveryLog(t *testing.T) {

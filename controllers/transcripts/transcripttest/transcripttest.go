@@ -28,7 +28,7 @@ import (
 const FrontProxyName = "front-proxy-client"
 
 const (
-	pollInterval = 10 * time.Millisecond
+	pollInterval = 50 * time.Millisecond
 	patience     = 2 * time.Minute
 )
 
