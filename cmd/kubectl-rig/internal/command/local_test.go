@@ -61,17 +61,21 @@ func TestLocalRunsShareAFolderButNotASession(t *testing.T) {
 
 func TestALocalApprovalWithNoTerminalWaitsOnDiskUnderThePinnedDefinitions(t *testing.T) {
 	t.Parallel()
-	s := onThisMachine(t, delegating(patching(scripted.Args{"replicas": 3}), "ada"))
+	s := onThisMachine(t, delegating(patching(scripted.Args{"manifest": "kind: Pod\nspec: {}"}), "ada"))
 	got := start(t, strings.NewReader("y\n"), s.args("run", "team", "Go.", "--name", "fix")...).wait(t, 6)
 	assert.Contains(t, got.stderr, "kubectl rig approve fix --local")
 
-	assert.Contains(t, s.rig(t, 0, "approve", "fix").stdout, `| {"replicas":3}`)
+	assert.Contains(t, s.rig(t, 0, "approve", "fix").stdout, `  | {"manifest":"kind: Pod\nspec: {}"}
+in which "manifest" reads:
+  | kind: Pod
+  | spec: {}
+`)
 	assert.Empty(t, s.tools.Calls(), "only run makes calls")
 
 	edited, err := os.ReadFile(s.runFlags[1])
 	require.NoError(t, err)
 	s.runFlags[1] = writeFile(t, "edited.yaml", strings.ReplaceAll(string(edited), "You work.", "You rest."))
-	assert.JSONEq(t, `{"replicas":3}`, s.rig(t, 0, "run", "team", "--name", "fix").stdout)
+	assert.JSONEq(t, `{"manifest":"kind: Pod\nspec: {}"}`, s.rig(t, 0, "run", "team", "--name", "fix").stdout)
 	assert.Len(t, s.tools.Calls(), 1)
 }
 

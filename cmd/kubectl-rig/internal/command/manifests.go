@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -104,7 +105,8 @@ Other kinds are passed over.`,
 	return cmd
 }
 
-func reportAsText(w io.Writer, report bundle.Report) error {
+func reportAsText(out io.Writer, report bundle.Report) error {
+	w := &bytes.Buffer{}
 	for _, finding := range report.Problems {
 		fmt.Fprintln(w, finding)
 	}
@@ -118,7 +120,8 @@ func reportAsText(w io.Writer, report bundle.Report) error {
 	if report.Valid && len(report.Rigs) == 0 {
 		fmt.Fprintln(w, "The Loops are valid. There is no Rig to check them against.")
 	}
-	return nil
+	_, err := w.WriteTo(out)
+	return err
 }
 
 func reportAsJSON(w io.Writer, report bundle.Report) error {

@@ -4,9 +4,13 @@ package run
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/rigger-dev/rigger/cmd/kubectl-rig/internal/terminal"
 	"github.com/rigger-dev/rigger/cmd/kubectl-rig/internal/tree"
@@ -41,19 +45,29 @@ var (
 func Mismatch(name, rig, input, wantRig, wantInput string) error {
 	switch {
 	case rig != wantRig:
-		return fmt.Errorf("Session %q exists, and runs Rig %q; choose another --name", name, rig) //nolint:staticcheck // A kind's name.
+		return fmt.Errorf("Session %q exists, and runs Rig %q; choose another --name", name, rig)
 	case wantInput != "" && input != wantInput:
-		return fmt.Errorf("Session %q exists with another input; choose another --name, or give no input to reattach", name) //nolint:staticcheck // A kind's name.
+		return fmt.Errorf("Session %q exists with another input; choose another --name, or give no input to reattach", name)
 	}
 	return nil
 }
 
 // Describe gives all that is known of a call that waits for approval.
 func Describe(s tree.Snapshot, approval view.Approval) string {
-	text := terminal.Line(fmt.Sprintf("%s %s asks to call %s (approval %s) with:",
-		approval.Loop, tree.ShortID(approval.Agent), approval.Tool, tree.ShortID(approval.ID))) + "\n" + terminal.Quote(approval.Arguments)
-	if s.Gaps != nil && s.Gaps.Arguments[approval.ID] {
-		text += fmt.Sprintf("These arguments are CUT. The rest cannot be read: %v\n", s.Gaps.Cause)
+	var text strings.Builder
+	fmt.Fprintln(&text, terminal.Line(fmt.Sprintf("%s %s asks to call %s (approval %s) with:",
+		approval.Loop, tree.ShortID(approval.Agent), approval.Tool, tree.ShortID(approval.ID))))
+	text.WriteString(terminal.Quote(approval.Arguments))
+	// A manifest or a script cannot be reviewed as one line of escapes.
+	var arguments map[string]any
+	_ = json.Unmarshal([]byte(approval.Arguments), &arguments) // Cut arguments have no fields to show.
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		if value, ok := arguments[name].(string); ok && strings.Contains(value, "\n") {
+			fmt.Fprintf(&text, "in which %q reads:\n%s", name, terminal.Quote(value))
+		}
 	}
-	return text
+	if s.Gaps != nil && s.Gaps.Arguments[approval.ID] {
+		fmt.Fprintf(&text, "These arguments are CUT. The rest cannot be read: %v\n", s.Gaps.Cause)
+	}
+	return text.String()
 }
