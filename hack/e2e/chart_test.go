@@ -6,7 +6,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/rigger-dev/rigger/hack/devcluster"
 )
@@ -75,4 +79,27 @@ func byName(objects []*unstructured.Unstructured) map[string]*unstructured.Unstr
 		named[object.GetKind()+"/"+object.GetName()] = object
 	}
 	return named
+}
+
+func TestSeveralReplicasRollSpreadAndKeepABudget(t *testing.T) {
+	objects := render(t, "--set", "replicas=3,postgres.secretName=database")
+	var deployment appsv1.Deployment
+	var budget policyv1.PodDisruptionBudget
+	convert := runtime.DefaultUnstructuredConverter.FromUnstructured
+	require.NoError(t, convert(objects["Deployment/rigger-manager"].Object, &deployment))
+	require.NoError(t, convert(objects["PodDisruptionBudget/rigger-manager"].Object, &budget))
+
+	assert.NotContains(t, objects, "PersistentVolumeClaim/rigger-journal")
+	assert.EqualValues(t, 3, *deployment.Spec.Replicas)
+	assert.Zero(t, deployment.Spec.Strategy.RollingUpdate.MaxUnavailable.IntValue())
+	assert.Equal(t, deployment.Spec.Selector, budget.Spec.Selector)
+	pod := deployment.Spec.Template.Spec
+	require.Len(t, pod.TopologySpreadConstraints, 2)
+	for _, spread := range pod.TopologySpreadConstraints {
+		assert.Equal(t, deployment.Spec.Selector, spread.LabelSelector)
+	}
+	assert.Contains(t, pod.Containers[0].Env, corev1.EnvVar{Name: "RIGGER_STORE", ValueFrom: &corev1.EnvVarSource{
+		SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: "database"}, Key: "uri"},
+	}})
+	assert.NotContains(t, strings.Join(pod.Containers[0].Args, " "), "--store")
 }

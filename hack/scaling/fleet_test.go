@@ -87,12 +87,12 @@ type notice struct {
 }
 
 // awaitNotices waits until the replicas' notices, by name, pass a check.
-func (f *fleet) awaitNotices(t testing.TB, check func(*assert.CollectT, map[string]notice)) (notices map[string]notice) {
+func (f *fleet) awaitNotices(t testing.TB, check func(*assert.CollectT, map[string]notice)) {
 	t.Helper()
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		var leases coordinationv1.LeaseList
 		require.NoError(c, f.Client.List(t.Context(), &leases, client.InNamespace(systemNamespace)))
-		notices = map[string]notice{}
+		notices := map[string]notice{}
 		for _, lease := range leases.Items {
 			var n notice
 			require.NoError(c, json.Unmarshal([]byte(lease.Annotations[noticeAnnotation]), &n))
@@ -100,7 +100,6 @@ func (f *fleet) awaitNotices(t testing.TB, check func(*assert.CollectT, map[stri
 		}
 		check(c, notices)
 	}, patience, tick)
-	return notices
 }
 
 // awaitMembers waits until these managers all plan for themselves and no other.
