@@ -51,6 +51,12 @@ func Restore(ctx context.Context, plan *core.Plan, store journal.Store, config C
 // open makes the first commit on the caller's goroutine, so that its error is
 // the caller's, and then lets the session run.
 func open(ctx context.Context, plan *core.Plan, config Config, st *state.Session, l *log, begin func(*core.Batch) error) (*Session, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	// The session outlives this call. Nor may the commit be given up, since it could
+	// still land, and a restore would take its calls for ones that were sent.
+	ctx = context.WithoutCancel(ctx)
 	config.DrainTimeout = cmp.Or(config.DrainTimeout, DefaultDrainTimeout)
 	if config.Observer == nil {
 		config.Observer = func(Update) {}
@@ -79,8 +85,7 @@ func open(ctx context.Context, plan *core.Plan, config Config, st *state.Session
 	if err != nil {
 		return nil, err
 	}
-	// The session outlives the call that opened it.
-	s.effects, s.abort = context.WithCancel(context.WithoutCancel(ctx))
+	s.effects, s.abort = context.WithCancel(ctx)
 	s.act(records, effects)
 	go s.run()
 	return s, nil

@@ -1,0 +1,64 @@
+package session_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rigger-dev/rigger/runtime/control"
+	"github.com/rigger-dev/rigger/runtime/identity"
+	"github.com/rigger-dev/rigger/runtime/journal"
+	"github.com/rigger-dev/rigger/runtime/rig"
+	"github.com/rigger-dev/rigger/runtime/session"
+	"github.com/rigger-dev/rigger/runtime/tool"
+	"github.com/rigger-dev/rigger/runtime/view"
+)
+
+// signalledStore ends the caller's context while an append is landing.
+type signalledStore struct {
+	journal.Store
+	journal.Writer
+	signal func()
+}
+
+func (s signalledStore) Claim(ctx context.Context, id identity.SessionID) (_ journal.Writer, err error) {
+	s.Writer, err = s.Store.Claim(ctx, id)
+	return s, err
+}
+
+func (s signalledStore) Append(ctx context.Context, after int64, records [][]byte) error {
+	if err := s.Writer.Append(ctx, after, records); err != nil {
+		return err
+	}
+	s.signal()
+	return ctx.Err()
+}
+
+func TestASignalDuringARestoreDoesNotLoseTheCallThatItRecorded(t *testing.T) {
+	tell(t, func(s *story) {
+		write := s.tool("write", tool.Policy{Approval: tool.ApprovalAlways}, nil)
+		s.loop("lead", once(use("write", "x")), write.option)
+		approve := control.Decision{ID: s.run().Approvals[0].ID, Approve: true}
+		s.session.Close(s.Context())
+
+		ctx, signal := context.WithCancel(s.Context())
+		definition, err := rig.Define(rig.WithLoops(s.loops...), rig.WithPrimers("lead"),
+			rig.WithSessionStore(signalledStore{Store: s.store, signal: signal}))
+		require.NoError(s, err)
+		s.adopt(definition.Restore(ctx, session.Config{ID: s.session.ID(), Controls: []control.Control{approve}}))
+
+		assert.Equal(s, view.Succeeded, s.wait().Phase)
+		assert.Len(s, write.ran(), 1)
+	})
+}
+
+func TestAnEndedContextStartsNothing(t *testing.T) {
+	tell(t, func(s *story) {
+		s.loop("lead", done)
+		_, err := s.rig().Start(ended(), session.Config{Input: "go"})
+		assert.ErrorIs(s, err, context.Canceled)
+		assert.Zero(s, s.calls("lead"))
+	})
+}
