@@ -196,3 +196,23 @@ func TestAMuteRemoteTimesOutAndDoesNotHoldUpClose(t *testing.T) {
 		assert.EqualValues(s, 1, remote.cancelled.Load())
 	})
 }
+
+func TestAForeignPrimerStartsAfreshOnceItsContextIsGone(t *testing.T) {
+	t.Parallel()
+	s, server := newStory(t), a2atest.Start(t, func(_ context.Context, msg a2atest.Message) a2atest.Reply {
+		return a2atest.Reply{State: sdk.TaskStateInputRequired, Status: "re: " + msg.Text}
+	}, a2atest.Options{})
+	s.define("lead", loop.WithRemote(loop.Remote{Agent: a2a.New(endpoint.Endpoint{URL: server.URL})}))
+	s.start(interactive)
+	s.wait()
+	server.Forget()
+
+	s.steer(control.Message{Text: "lost"})
+	status := s.wait()
+	assert.Equal(t, event.ReasonRemoteError, status.Reason)
+	assert.Contains(t, status.Message, "context is gone")
+
+	s.steer(control.Message{Text: "anew"})
+	require.Equal(t, "re: anew", s.wait().Output)
+	assert.NotEqual(t, server.Messages()[0].ContextID, server.Messages()[1].ContextID)
+}

@@ -36,18 +36,25 @@ func (b *Batch) ForeignAccepted(id int64, agent identity.AgentID, task foreign.T
 func (b *Batch) ForeignReturned(id int64, answer foreign.Answer, err error) {
 	switch op, wanted := b.s.Ops[id]; {
 	case !wanted:
-	case err != nil:
-		b.foreignFailed(op.Agent, err)
+	case err == nil:
+		b.foreignReplied(op.Agent, answer)
+	case op.Agent.Parent == nil && errors.Is(err, foreign.ErrContextGone):
+		// A primer cannot become a tombstone, so its next message opens a new context.
+		b.foreignReplied(op.Agent, foreign.Answer{Text: brief(err.Error()), Failed: true})
 	default:
-		a, reply := op.Agent, text.Valid(answer.Text)
-		b.emit(a, event.ForeignReplied{Text: reply, Next: validTask(answer.Next)})
-		if answer.Failed {
-			b.failTurn(a, event.ReasonRemoteError, fmt.Sprintf("remote agent %s failed: %s", a.Start.Loop, reply))
-		} else {
-			b.judgeAnswer(a, reply)
-		}
+		b.foreignFailed(op.Agent, err)
 	}
 	b.settle()
+}
+
+func (b *Batch) foreignReplied(a *state.Agent, answer foreign.Answer) {
+	reply := text.Valid(answer.Text)
+	b.emit(a, event.ForeignReplied{Text: reply, Next: validTask(answer.Next)})
+	if answer.Failed {
+		b.failTurn(a, event.ReasonRemoteError, fmt.Sprintf("remote agent %s failed: %s", a.Start.Loop, reply))
+	} else {
+		b.judgeAnswer(a, reply)
+	}
 }
 
 func (b *Batch) foreignFailed(a *state.Agent, err error) {
@@ -58,10 +65,10 @@ func (b *Batch) foreignFailed(a *state.Agent, err error) {
 	case b.retry(a, nil, err, !gone, 0):
 	default:
 		b.failTurn(a, event.ReasonRemoteError, fmt.Sprintf("remote agent %s failed%s: %v", a.Start.Loop, afterAttempts(a.Turn.Attempts), err))
-		if !gone {
-			b.cancelForeign(a, accepted)
-		} else if a.Parent != nil {
+		if gone {
 			b.close(a, event.ClosedRuntimeUnavailable)
+		} else {
+			b.cancelForeign(a, accepted)
 		}
 	}
 }
