@@ -145,3 +145,12 @@ func TestAJournalHasACeiling(t *testing.T) {
 		assert.Less(s, s.calls("lead"), 6)
 	})
 }
+
+func TestAFailureWithNoCauseIsRetriedLikeAnyOther(t *testing.T) {
+	tell(t, func(s *story) {
+		s.loop("lead", attempts(func(context.Context, scripted.Request) (inference.Reply, error) {
+			return inference.Reply{}, &inference.Error{Kind: inference.Transient}
+		}, done))
+		assert.Equal(s, view.Succeeded, s.run().Phase)
+	})
+}
