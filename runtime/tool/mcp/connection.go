@@ -71,14 +71,16 @@ func (s *Set) open(session identity.SessionID) *connection {
 func (s *Set) handshake(ctx context.Context, conn *connection, session identity.SessionID, ex *exchange) (err error) {
 	defer contain(&err)
 	httpClient := &http.Client{Transport: &observer{next: s.http, session: session, legacy: s.transport == SSE}}
+	skipDiscovery := &sdk.ClientSessionOptions{ProtocolVersion: lastHandshakeVersion}
 	if s.transport == SSE {
 		conn.session, err = client.Connect(ctx,
-			&sdk.SSEClientTransport{Endpoint: s.endpoint.URL, HTTPClient: httpClient, MaxEventSize: maxEventBytes},
-			&sdk.ClientSessionOptions{ProtocolVersion: lastHandshakeVersion})
+			&sdk.SSEClientTransport{Endpoint: s.endpoint.URL, HTTPClient: httpClient, MaxEventSize: maxEventBytes}, skipDiscovery)
 	} else {
-		conn.session, err = client.Connect(ctx,
-			&sdk.StreamableClientTransport{Endpoint: s.endpoint.URL, HTTPClient: httpClient, MaxEventSize: maxEventBytes, DisableStandaloneSSE: true},
-			nil)
+		transport := &sdk.StreamableClientTransport{Endpoint: s.endpoint.URL, HTTPClient: httpClient, MaxEventSize: maxEventBytes, DisableStandaloneSSE: true}
+		// An older server's answer to the discovery can be so odd that the SDK hangs up.
+		if conn.session, err = client.Connect(ctx, transport, nil); errors.Is(err, sdk.ErrConnectionClosed) {
+			conn.session, err = client.Connect(ctx, transport, skipDiscovery)
+		}
 	}
 	if err != nil {
 		return err
@@ -134,7 +136,7 @@ func (c *connection) call(ctx context.Context, call tool.Call) (result tool.Resu
 	if len(call.Arguments) > 0 {
 		params.Arguments = call.Arguments
 	}
-	ex := &exchange{agent: call.Agent, call: call.ID, abort: abort}
+	ex := &exchange{agent: call.Agent, call: call.ID, shared: true, abort: abort}
 	reply, err := c.session.CallTool(ex.attach(wire), params)
 	switch {
 	case err == nil:

@@ -31,6 +31,8 @@ const (
 type exchange struct {
 	agent identity.AgentID
 	call  string
+	// shared marks a call, whose connection others are using too.
+	shared bool
 	// abort gives up at once, where the SDK would fetch an oversized answer again.
 	abort context.CancelCauseFunc
 
@@ -74,6 +76,12 @@ func (o *observer) RoundTrip(req *http.Request) (*http.Response, error) {
 	// A GET that resumes an answer says nothing on whether the call was taken.
 	if req.Method == http.MethodPost || o.legacy {
 		ex.last.Store(result)
+	}
+	// Shown an HTTP error, the SDK would close the connection and lose the results
+	// of the other calls. A request that failed costs only its own.
+	if err == nil && result.err != nil && ex.shared && req.Method == http.MethodPost {
+		_ = resp.Body.Close()
+		return nil, result.err
 	}
 	return resp, err
 }

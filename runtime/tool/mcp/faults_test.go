@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -184,4 +185,61 @@ func TestOversizedLegacyEventEndsOnlyThatCall(t *testing.T) {
 	_, err := set.Call(t.Context(), call("dump", "{}"))
 	assert.ErrorContains(t, err, "larger than 16 MiB")
 	requireText(t, set, call("echo", "{}"), "{}")
+}
+
+func TestPlainServersNeedNotKnowDiscovery(t *testing.T) {
+	refuse := func(code int, id string) responder {
+		return func(w http.ResponseWriter, _ *http.Request, asked string) {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(code)
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"no"}}`, cmp.Or(id, asked))
+		}
+	}
+	for name, discover := range map[string]responder{
+		"an empty result":        result(`{}`),
+		"an error":               refuse(http.StatusOK, ""),
+		"an error with no id":    refuse(http.StatusBadRequest, "null"),
+		"an error with a 404":    refuse(http.StatusNotFound, ""),
+		"a 200 error with no id": refuse(http.StatusOK, "null"),
+		"a 202":                  status(http.StatusAccepted, ""),
+		"a 404":                  status(http.StatusNotFound, "no such session"),
+		"a 405":                  status(http.StatusMethodNotAllowed, ""),
+		"a 500":                  status(http.StatusInternalServerError, "KeyError"),
+		"a dropped connection":   func(http.ResponseWriter, *http.Request, string) { panic(http.ErrAbortHandler) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			cfg := config(badServer(t, "server/discover", discover))
+			cfg.Timeout = 3 * time.Second
+			tools, err := open(t, cfg).List(t.Context(), session)
+			require.NoError(t, err)
+			assert.Len(t, tools, 1)
+		})
+	}
+}
+
+func TestOneFailedCallLeavesAnotherInFlightAlone(t *testing.T) {
+	for _, code := range []int{http.StatusBadRequest, http.StatusNotFound, http.StatusInternalServerError} {
+		t.Run(fmt.Sprint(code), func(t *testing.T) {
+			var writes atomic.Int32
+			arrived, failed := make(chan struct{}, 2), make(chan struct{})
+			set := open(t, config(badServer(t, "tools/call", func(w http.ResponseWriter, r *http.Request, id string) {
+				if r.Header.Get("Rigger-Call-Id") == "bad" {
+					status(code, "no")(w, r, id)
+					return
+				}
+				writes.Add(1)
+				arrived <- struct{}{}
+				<-failed
+				result(`{"content":[{"type":"text","text":"written"}]}`)(w, r, id)
+			})))
+			go func() {
+				defer close(failed)
+				<-arrived
+				_, err := set.Call(t.Context(), tool.Call{Session: session, ID: "bad", Name: "echo"})
+				assert.Error(t, err)
+			}()
+			requireText(t, set, call("echo", "{}"), "written")
+			assert.EqualValues(t, 1, writes.Load())
+		})
+	}
 }
