@@ -120,6 +120,11 @@ func (c *Connector) Endpoint(conn Connection) endpoint.Endpoint {
 	if len(conn.Headers) > 0 {
 		e.Header = bound.header
 	}
+	for _, header := range conn.Headers {
+		if header.Secret == nil {
+			e.Public = append(e.Public, header.Value)
+		}
+	}
 	if cluster, ok := c.secrets.(*ClusterSecrets); ok {
 		e.Expire = func() { cluster.expire(conn) }
 	}

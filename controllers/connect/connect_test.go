@@ -177,3 +177,14 @@ func TestGuardHoldsThroughAProxy(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAnswerKeepsLiteralHeadersAndShortKeys(t *testing.T) {
+	secrets := secretMap{"dev/s/token": "ollama", "dev/s/key": "key-0123456789\n"}
+	e := new(network).connector(t, Options{Secrets: secrets}).Endpoint(Connection{
+		Namespace: "dev", URL: "http://tools", Token: &SecretKey{"s", "token"},
+		Headers: []Header{{Name: "X-Team", Value: "platform-engineering"}, {Name: "X-Key", Secret: &SecretKey{"s", "key"}}},
+	})
+	answer := "platform-engineering runs ollama with key-0123456789"
+	e.RedactAnswer(t.Context(), &answer)
+	assert.Equal(t, "platform-engineering runs ollama with [redacted]", answer)
+}

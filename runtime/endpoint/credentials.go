@@ -14,6 +14,9 @@ import (
 const (
 	// minSecretBytes spares values so short that hiding them would garble words.
 	minSecretBytes = 6
+	// minAnswerSecretBytes is higher, since an answer is the work itself, and
+	// servers that need no key are often given a word such as "ollama" for one.
+	minAnswerSecretBytes = 12
 	// maxErrorChars keeps what a server said small enough for a status or a log.
 	maxErrorChars = 4096
 )
@@ -24,6 +27,20 @@ func (e Endpoint) Redact(ctx context.Context, text string) string {
 	// Credentials that cannot be read were not sent either.
 	creds, _ := e.credentials(context.WithoutCancel(ctx))
 	return creds.redact(text)
+}
+
+// RedactAnswer hides the Endpoint's secrets in the parts of a successful answer.
+func (e Endpoint) RedactAnswer(ctx context.Context, parts ...*string) {
+	creds, _ := e.credentials(context.WithoutCancel(ctx))
+	for name, values := range creds {
+		creds[name] = slices.DeleteFunc(values, func(value string) bool {
+			return slices.ContainsFunc(e.Public, func(public string) bool { return trim(public) == value })
+		})
+	}
+	secrets := creds.spellings(minAnswerSecretBytes)
+	for _, part := range parts {
+		*part = hide(*part, secrets)
+	}
 }
 
 // RedactError is Redact for an error, whose chain it keeps and whose text it
@@ -90,8 +107,10 @@ func trim(value string) string {
 	return strings.Trim(value, "\ufeff \t\r\n")
 }
 
-func (c credentials) redact(text string) string {
-	for _, secret := range c.spellings() {
+func (c credentials) redact(text string) string { return hide(text, c.spellings(minSecretBytes)) }
+
+func hide(text string, secrets []string) string {
+	for _, secret := range secrets {
 		text = strings.ReplaceAll(text, secret, "[redacted]")
 	}
 	return text
@@ -99,13 +118,13 @@ func (c credentials) redact(text string) string {
 
 // spellings lists the forms in which a server may echo the values, longest
 // first: with and without a scheme such as Bearer, and escaped for JSON or a URL.
-func (c credentials) spellings() []string {
+func (c credentials) spellings(minBytes int) []string {
 	var all []string
 	for _, values := range c {
 		for _, value := range values {
 			_, bare, _ := strings.Cut(value, " ")
 			for _, secret := range []string{bare, value} {
-				if len(secret) < minSecretBytes {
+				if len(secret) < minBytes {
 					continue
 				}
 				quoted, _ := json.Marshal(secret) // A string always marshals.

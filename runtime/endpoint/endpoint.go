@@ -19,6 +19,8 @@ type Endpoint struct {
 	Token func(context.Context) (string, error)
 	// Header, if set, is asked before each request for further headers.
 	Header func(context.Context) (http.Header, error)
+	// Public lists the header values that are no secret, and so may stand in an answer.
+	Public []string
 	// Expire, if set, is told that the server refused the credentials. They are then
 	// asked for again and, if they have changed, the request is sent once more.
 	Expire func()

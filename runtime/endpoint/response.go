@@ -52,7 +52,7 @@ func redactFailure(resp *http.Response, creds credentials) {
 	raw, err := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes))
 	_ = resp.Body.Close()
 	text := creds.redact(string(raw))
-	if secrets := creds.spellings(); len(secrets) > 0 && (err != nil || len(raw) == maxErrorBytes) {
+	if secrets := creds.spellings(minSecretBytes); len(secrets) > 0 && (err != nil || len(raw) == maxErrorBytes) {
 		// The cut may have left the beginning of a secret.
 		text = text[:max(0, len(text)-len(secrets[0]))]
 	}

@@ -82,6 +82,8 @@ func (a *Agent) conclude(ctx context.Context, t *turn, err error) (foreign.Answe
 		answer := t.answer()
 		if answer.Failed {
 			answer.Text = a.endpoint.Redact(ctx, answer.Text)
+		} else {
+			a.endpoint.RedactAnswer(ctx, &answer.Text)
 		}
 		return answer, nil
 	}

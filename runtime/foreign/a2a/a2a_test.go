@@ -160,3 +160,12 @@ func TestForgottenTaskMeansTheContextIsGone(t *testing.T) {
 		assert.NoError(t, agent.Cancel(t.Context(), task))
 	})
 }
+
+func TestAnEchoedTokenIsNoPartOfTheAnswer(t *testing.T) {
+	server := a2atest.Start(t, func(context.Context, a2atest.Message) a2atest.Reply {
+		return a2atest.Reply{Chunks: []string{"You sent ", token[:5], token[5:]}}
+	}, a2atest.Options{})
+	answer, err := agentAt(server.URL).Send(t.Context(), foreign.Message{ID: "m", Text: "Who am I?"}, func(foreign.Task) {})
+	require.NoError(t, err)
+	assert.Equal(t, "You sent [redacted]", answer.Text)
+}

@@ -64,8 +64,13 @@ func (s *chatStream) Add(data []byte) (bool, error) {
 		s.usage.OutputTokens = max(s.usage.OutputTokens, u.Completion.Tokens(), u.Total.Tokens()-s.usage.InputTokens)
 	}
 	if choice := chunk.Choices[0]; choice.Index == 0 {
-		if delta := cmp.Or(choice.Delta, choice.Message); delta != nil {
-			s.addDelta(delta)
+		if choice.Delta != nil {
+			s.addDelta(choice.Delta)
+		} else if whole := choice.Message; whole != nil {
+			for i := range whole.ToolCalls {
+				whole.ToolCalls[i].Index = i
+			}
+			s.addDelta(whole)
 		}
 		s.finish = cmp.Or(choice.FinishReason, s.finish)
 	}

@@ -16,6 +16,9 @@ type responsesEvent struct {
 	Delta    string          `json:"delta"`
 	Item     json.RawMessage `json:"item"`
 	Response *response       `json:"response"`
+	// Object and Status are those of a whole response, from a server that does not stream.
+	Object string `json:"object"`
+	Status string `json:"status"`
 }
 
 type response struct {
@@ -74,6 +77,12 @@ func (s *responsesStream) Add(data []byte) (bool, error) {
 	var event responsesEvent
 	if err := wire.Decode(data, &event); err != nil {
 		return false, err
+	}
+	if event.Object == "response" {
+		event.Type = "response." + cmp.Or(event.Status, "completed")
+		if err := wire.Decode(data, &event.Response); err != nil {
+			return false, err
+		}
 	}
 	switch {
 	case event.Type == "error" || present(event.Error):

@@ -94,6 +94,8 @@ func (s *Set) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	}
 	if result.IsError {
 		result.Text = s.endpoint.Redact(ctx, result.Text)
+	} else {
+		s.endpoint.RedactAnswer(ctx, &result.Text)
 	}
 	return result, nil
 }

@@ -269,3 +269,10 @@ func TestContentBecomesText(t *testing.T) {
 		requireText(t, open(t, config(server.URL)), call("show", "{}"), want)
 	}
 }
+
+func TestAnEchoedTokenNeverReachesTheModel(t *testing.T) {
+	server := mcptest.Start(t, map[string]mcptest.Tool{"whoami": func(_ context.Context, c mcptest.Call) (string, error) {
+		return "You sent " + c.Header.Get("Authorization"), nil
+	}})
+	requireText(t, open(t, config(server.URL)), call("whoami", "{}"), "You sent [redacted]")
+}

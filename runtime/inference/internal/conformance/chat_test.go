@@ -95,15 +95,10 @@ func TestChatUnusableRepliesFail(t *testing.T) {
 	}
 }
 
-func TestChatReadsAnAnswerThatWasNotStreamed(t *testing.T) {
-	client := chat.serve(t, answers(200, `
-		{"choices":[{"finish_reason":"tool_calls","message":{"content":"So.","tool_calls":[
-			{"id":"a","function":{"name":"t","arguments":"{}"}},{"id":"b","function":{"name":"t","arguments":"{}"}}]}}],
-		"usage":{"prompt_tokens":3,"completion_tokens":2,"total_tokens":9}}`))
-	assert.Equal(t, inference.Reply{
-		Message: assistant("So.", call("a", "t", "{}"), call("b", "t", "{}")),
-		Usage:   inference.Usage{InputTokens: 3, OutputTokens: 6},
-	}, complete(t, client, ask()))
+func TestChatKeepsTheCallsOfAWholeAnswerApartThoughTheyShareAnID(t *testing.T) {
+	const one = `{"id":"a","function":{"name":"t","arguments":"{}"}}`
+	client := chat.serve(t, answers(200, `{"choices":[{"finish_reason":"tool_calls","message":{"tool_calls":[`+one+`,`+one+`]}}]}`))
+	assert.Len(t, complete(t, client, ask()).Message.ToolCalls, 2)
 }
 
 func TestChatReplaysSignaturesAndReasoningEvenAfterCompaction(t *testing.T) {

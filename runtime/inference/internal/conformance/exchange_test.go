@@ -255,3 +255,31 @@ func TestConnectionIsReusedAfterAStream(t *testing.T) {
 		assert.Contains(t, reused, true)
 	})
 }
+
+func TestAnEchoedKeyIsNoPartOfTheReply(t *testing.T) {
+	forEachProvider(t, func(t *testing.T, p provider) {
+		model := replies(inference.Reply{Message: assistant("You sent "+key, call("a", "put", `{"key":"`+key+`"}`))})
+		assert.Equal(t, assistant("You sent [redacted]", call("a", "put", `{"key":"[redacted]"}`)), complete(t, p.serve(t, model), ask()).Message)
+	})
+}
+
+func TestAnAnswerThatWasNotStreamedIsReadWhole(t *testing.T) {
+	bodies := map[string]string{
+		chat.name: `{"choices":[{"finish_reason":"tool_calls","message":{"content":"So.","tool_calls":[
+			{"id":"a","function":{"name":"t","arguments":"{}"}},{"id":"b","function":{"name":"t","arguments":"{}"}}]}}],
+			"usage":{"prompt_tokens":3,"completion_tokens":2,"total_tokens":9}}`,
+		responses.name: `{"object":"response","status":"completed","error":null,"output":[
+			{"type":"message","content":[{"type":"output_text","text":"So."}]},
+			{"type":"function_call","call_id":"a","name":"t","arguments":"{}"},{"type":"function_call","call_id":"b","name":"t"}],
+			"usage":{"input_tokens":3,"output_tokens":6}}`,
+		messages.name: `{"type":"message","stop_reason":"tool_use","content":[{"type":"text","text":"So."},
+			{"type":"tool_use","id":"a","name":"t","input":{}},{"type":"tool_use","id":"b","name":"t","input":{}}],
+			"usage":{"input_tokens":3,"output_tokens":6}}`,
+	}
+	forEachProvider(t, func(t *testing.T, p provider) {
+		assert.Equal(t, inference.Reply{
+			Message: assistant("So.", call("a", "t", "{}"), call("b", "t", "{}")),
+			Usage:   inference.Usage{InputTokens: 3, OutputTokens: 6},
+		}, complete(t, p.serve(t, answers(200, "\n"+bodies[p.name])), ask()))
+	})
+}
