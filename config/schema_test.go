@@ -1,25 +1,24 @@
 package config_test
 
 import (
-	"io/fs"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
-
-	"github.com/rigger-dev/rigger/config"
 )
 
 // Flux with force deletes an object that a schema refuses, so every other rule
 // belongs in a webhook.
 func TestSchemasCarryOnlyTypesEnumsAndSizeCaps(t *testing.T) {
-	files, err := fs.Glob(config.CRDs, "crd/bases/*.yaml")
+	files, err := filepath.Glob("crd/bases/*.yaml")
 	require.NoError(t, err)
 	require.Len(t, files, 3)
 	for _, file := range files {
-		data, err := config.CRDs.ReadFile(file)
+		data, err := os.ReadFile(file)
 		require.NoError(t, err)
 		assert.Less(t, len(data), 128<<10, "client-side apply keeps a copy of %s in 256 KiB of annotations", file)
 

@@ -13,9 +13,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -53,7 +53,21 @@ type Cluster struct {
 	operator *operator
 }
 
-// NewCluster starts a Cluster, typically in TestMain. The caller must Close it.
+// Main is the whole of a TestMain whose tests share a Cluster, which it stores in
+// shared. It exits the process if the Cluster cannot be started or closed.
+func Main(m *testing.M, shared **Cluster, options ...Option) {
+	var err error
+	if *shared, err = NewCluster(options...); err == nil {
+		m.Run()
+		err = (*shared).Close()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// NewCluster starts a Cluster. The caller must Close it.
 // The operator's log is discarded unless log.SetLogger was called before.
 func NewCluster(options ...Option) (*Cluster, error) {
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
@@ -97,7 +111,9 @@ func newControlPlane() (*envtest.Environment, error) {
 	if err := yaml.Unmarshal(config.Webhooks, webhooks); err != nil {
 		return nil, err
 	}
-	plane := &envtest.Environment{
+	crds, err := config.CRDs()
+	return &envtest.Environment{
+		CRDs:                     crds,
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: 2 * patience,
 		ControlPlaneStopTimeout:  patience,
@@ -106,17 +122,7 @@ func newControlPlane() (*envtest.Environment, error) {
 			ValidatingWebhooks: []*admissionregistrationv1.ValidatingWebhookConfiguration{webhooks},
 			MaxTime:            patience,
 		},
-	}
-	err := fs.WalkDir(config.CRDs, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		crd := &apiextensionsv1.CustomResourceDefinition{}
-		plane.CRDs = append(plane.CRDs, crd)
-		data, err := config.CRDs.ReadFile(path)
-		return errors.Join(err, yaml.Unmarshal(data, crd))
-	})
-	return plane, err
+	}, err
 }
 
 func newClient(config *rest.Config) (client.WithWatch, error) {

@@ -1,7 +1,7 @@
 package bundle
 
 import (
-	"io/fs"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"sigs.k8s.io/yaml"
 
 	"github.com/rigger-dev/rigger/config"
 )
@@ -28,24 +27,15 @@ type kindSchemas struct {
 }
 
 var loadSchemas = sync.OnceValues(func() (schemas, error) {
+	crds, err := config.CRDs()
 	all := schemas{}
-	return all, fs.WalkDir(config.CRDs, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		return all.load(path)
-	})
+	for _, crd := range crds {
+		err = errors.Join(err, all.add(crd))
+	}
+	return all, err
 })
 
-func (s schemas) load(path string) error {
-	data, err := config.CRDs.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := yaml.Unmarshal(data, &crd); err != nil {
-		return err
-	}
+func (s schemas) add(crd *apiextensionsv1.CustomResourceDefinition) error {
 	for _, version := range crd.Spec.Versions {
 		var props apiextensions.JSONSchemaProps
 		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil); err != nil {
