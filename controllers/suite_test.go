@@ -1,7 +1,6 @@
 package controllers_test
 
 import (
-	"log"
 	"net/http"
 	"strings"
 	"sync"
@@ -26,14 +25,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	var err error
-	if cluster, err = riggertest.NewCluster(riggertest.WithTransport(writes.wrap)); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := cluster.Close(); err != nil {
-		log.Fatal(err)
-	}
+	riggertest.Main(m, &cluster, riggertest.WithTransport(writes.wrap))
 }
 
 // writeCounter counts the operator's status writes.

@@ -2,7 +2,7 @@ package admission_test
 
 import (
 	"context"
-	"log"
+	"errors"
 	"net/http"
 	"strings"
 	"sync"
@@ -29,19 +29,14 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	var err error
-	if cluster, err = riggertest.NewCluster(riggertest.WithTransport(operator.wrap)); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := cluster.Close(); err != nil {
-		log.Fatal(err)
-	}
+	riggertest.Main(m, &cluster, riggertest.WithTransport(operator.wrap))
 }
 
 type requestLog struct {
 	mu    sync.Mutex
 	lines []string
+	// cutOff holds the namespaces in which reads and access reviews fail.
+	cutOff sync.Map
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -54,6 +49,11 @@ func (l *requestLog) wrap(next http.RoundTripper) http.RoundTripper {
 			l.mu.Lock()
 			l.lines = append(l.lines, req.URL.Path)
 			l.mu.Unlock()
+			_, path, _ := strings.Cut(req.URL.Path, "/namespaces/")
+			namespace, _, _ := strings.Cut(path, "/")
+			if _, cut := l.cutOff.Load(namespace); cut {
+				return nil, errors.New("the API server is out of reach")
+			}
 		}
 		return next.RoundTrip(req)
 	})

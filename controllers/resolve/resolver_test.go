@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"runtime"
 	"strings"
 	"sync"
@@ -27,16 +26,7 @@ import (
 
 var cluster *riggertest.Cluster
 
-func TestMain(m *testing.M) {
-	var err error
-	if cluster, err = riggertest.NewCluster(); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := cluster.Close(); err != nil {
-		log.Fatal(err)
-	}
-}
+func TestMain(m *testing.M) { riggertest.Main(m, &cluster) }
 
 // fixture is a stored Rig, and a Resolver whose reads it sees.
 type fixture struct {

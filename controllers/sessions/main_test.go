@@ -3,7 +3,6 @@ package sessions_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -40,14 +39,7 @@ const (
 var cluster *riggertest.Cluster
 
 func TestMain(m *testing.M) {
-	var err error
-	if cluster, err = riggertest.NewCluster(riggertest.WithTransport(interceptStatusWrites)); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := cluster.Close(); err != nil {
-		log.Fatal(err)
-	}
+	riggertest.Main(m, &cluster, riggertest.WithTransport(interceptStatusWrites))
 }
 
 // restartWith restarts the operator with other options for the rest of a test.

@@ -3,7 +3,6 @@ package telemetry_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"sync/atomic"
 	"testing"
 
@@ -24,16 +23,7 @@ const private = "private-text"
 // cluster is shared, as the metrics are, so no test that uses it is parallel.
 var cluster *riggertest.Cluster
 
-func TestMain(m *testing.M) {
-	var err error
-	if cluster, err = riggertest.NewCluster(); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := cluster.Close(); err != nil {
-		log.Fatal(err)
-	}
-}
+func TestMain(m *testing.M) { riggertest.Main(m, &cluster) }
 
 // review is a Session whose lead is refused one child and given another. The
 // worker's first model call fails, and its tool call needs an approval.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"log"
 	"testing"
 	"time"
 
@@ -31,16 +30,7 @@ const (
 // cluster is shared. Tests that restart its operator are not parallel.
 var cluster *riggertest.Cluster
 
-func TestMain(m *testing.M) {
-	var err error
-	if cluster, err = riggertest.NewCluster(); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := cluster.Close(); err != nil {
-		log.Fatal(err)
-	}
-}
+func TestMain(m *testing.M) { riggertest.Main(m, &cluster) }
 
 // fixture is a namespace, and an administrator's client of the API.
 type fixture struct {
