@@ -23,17 +23,17 @@ func (t *translator) checkEndpoint(path *field.Path, e v1alpha1.Endpoint) {
 
 func (t *translator) checkURL(path *field.Path, url string) {
 	if err := endpoint.ValidateURL(url); err != nil {
-		t.invalid(KindInvalidConnection, path, "%v", err)
+		t.invalid(kindInvalidConnection, path, "%v", err)
 	}
 }
 
 func (t *translator) checkHeaders(path *field.Path, headers []v1alpha1.Header) {
 	for i, header := range headers {
 		if err := endpoint.ValidateHeader(header.Name, header.Value); err != nil {
-			t.invalid(KindInvalidConnection, path.Index(i), "%v", err)
+			t.invalid(kindInvalidConnection, path.Index(i), "%v", err)
 		}
 		if (header.Value == "") == (header.SecretRef == nil) {
-			t.invalid(KindInvalidConnection, path.Index(i), "header %q needs either a value or a secretRef; give exactly one", header.Name)
+			t.invalid(kindInvalidConnection, path.Index(i), "header %q needs either a value or a secretRef; give exactly one", header.Name)
 		}
 		t.checkSecretRef(path.Index(i).Child("secretRef"), header.SecretRef)
 	}
@@ -44,10 +44,10 @@ func (t *translator) checkSecretRef(path *field.Path, ref *v1alpha1.SecretKeyRef
 		return
 	}
 	if !ValidName(ref.Name) {
-		t.invalid(KindInvalidConnection, path.Child("name"), "%q cannot be a Secret's name; name a Secret in this namespace", ref.Name)
+		t.invalid(kindInvalidConnection, path.Child("name"), "%q cannot be a Secret's name; name a Secret in this namespace", ref.Name)
 	}
 	if len(validation.IsConfigMapKey(ref.Key)) > 0 {
-		t.invalid(KindInvalidConnection, path.Child("key"), "%q cannot be a Secret's key; name an entry of the Secret's data", ref.Key)
+		t.invalid(kindInvalidConnection, path.Child("key"), "%q cannot be a Secret's key; name an entry of the Secret's data", ref.Key)
 	}
 }
 

@@ -20,7 +20,7 @@ func DefaultCeilings() Ceilings { return Ceilings{Depth: 16, Quota: 4096} }
 func (c Ceilings) check(limits v1alpha1.Limits) (problems Problems) {
 	check := func(name string, value int32, ceiling int) {
 		if ceiling > 0 && int(value) > ceiling {
-			problems.add(Invalid, KindAboveCeiling, limitsPath.Child(name),
+			problems.add(Invalid, kindAboveCeiling, limitsPath.Child(name),
 				"%s %d is above the operator's ceiling; set it to %d or less, or have --max-%[1]s raised", name, value, ceiling)
 		}
 	}

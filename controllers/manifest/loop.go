@@ -103,7 +103,7 @@ func (t *translator) remote(spec *v1alpha1.Remote) loop.Remote {
 func (t *translator) reportLoopErrors(err error) {
 	problems, ok := errors.AsType[loop.DefinitionErrors](err)
 	if err != nil && !ok {
-		t.invalid(KindInvalidDefinition, specPath, "%v", err)
+		t.invalid(kindInvalidDefinition, specPath, "%v", err)
 	}
 	for _, problem := range problems {
 		t.invalid(string(problem.Kind), loopPath(problem), "%s", problem.Message)

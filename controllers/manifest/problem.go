@@ -20,29 +20,31 @@ const (
 	Advisory Class = "Advisory"
 )
 
-// The kinds of problem that only manifests can have. The others come from
+// KindLoopNotFound is the kind of problem for a listed Loop that does not exist.
+const KindLoopNotFound = "DefinitionLoopNotFound"
+
+// The further kinds of problem that only manifests can have. The others come from
 // packages loop and rig.
 const (
-	KindInvalidDefinition = "DefinitionInvalid"
-	KindInvalidConnection = "DefinitionInvalidConnection"
-	KindInvalidDuration   = "DefinitionInvalidDuration"
-	KindInvalidName       = "DefinitionInvalidName"
-	KindTooLarge          = "DefinitionTooLarge"
-	KindAboveCeiling      = "DefinitionLimitAboveCeiling"
-	KindLoopNotFound      = "DefinitionLoopNotFound"
-	KindLoopTooDeep       = "DefinitionLoopTooDeep"
+	kindInvalidDefinition = "DefinitionInvalid"
+	kindInvalidConnection = "DefinitionInvalidConnection"
+	kindInvalidDuration   = "DefinitionInvalidDuration"
+	kindInvalidName       = "DefinitionInvalidName"
+	kindTooLarge          = "DefinitionTooLarge"
+	kindAboveCeiling      = "DefinitionLimitAboveCeiling"
+	kindLoopTooDeep       = "DefinitionLoopTooDeep"
 
-	KindRigNotFound     = "SessionRigNotFound"
-	KindMissingInput    = "SessionMissingInput"
-	KindInvalidTime     = "SessionInvalidTime"
-	KindInvalidMessage  = "SessionInvalidMessage"
-	KindInvalidApproval = "SessionInvalidApproval"
-	KindInvalidAgentID  = "SessionInvalidAgentID"
-	KindAboveRig        = "SessionLimitAboveRig"
-	KindFixedField      = "SessionFixedField"
-	KindRevisionDiffers = "SessionRevisionDiffers"
-	KindTTLUnderGitOps  = "SessionTTLUnderGitOps"
-	KindMessageIgnored  = "SessionMessageIgnored"
+	kindRigNotFound     = "SessionRigNotFound"
+	kindMissingInput    = "SessionMissingInput"
+	kindInvalidTime     = "SessionInvalidTime"
+	kindInvalidMessage  = "SessionInvalidMessage"
+	kindInvalidApproval = "SessionInvalidApproval"
+	kindInvalidAgentID  = "SessionInvalidAgentID"
+	kindAboveRig        = "SessionLimitAboveRig"
+	kindFixedField      = "SessionFixedField"
+	kindRevisionDiffers = "SessionRevisionDiffers"
+	kindTTLUnderGitOps  = "SessionTTLUnderGitOps"
+	kindMessageIgnored  = "SessionMessageIgnored"
 )
 
 // Problem is one finding about a manifest.

@@ -109,7 +109,7 @@ func (t *translator) defineLoops(nodes []rig.Node, specs map[string]v1alpha1.Loo
 		case ValidName(name):
 			t.problems.add(Missing, KindLoopNotFound, loopsPath.Index(i), "Loop %q does not exist; create it or remove it from the Rig", name)
 		case !blank(name):
-			t.invalid(KindInvalidName, loopsPath.Index(i), "%q cannot be a Loop's name; name a Loop in this namespace", name)
+			t.invalid(kindInvalidName, loopsPath.Index(i), "%q cannot be a Loop's name; name a Loop in this namespace", name)
 		}
 	}
 }
@@ -133,7 +133,7 @@ func (t *translator) define(graph rig.Graph, classifier *hustle.Classifier, sour
 	}
 	definition, err := rig.Define(options...)
 	if err != nil {
-		t.invalid(KindInvalidDefinition, specPath, "%v", err)
+		t.invalid(kindInvalidDefinition, specPath, "%v", err)
 	}
 	return definition
 }
@@ -172,7 +172,7 @@ func tooDeep(graph rig.Graph) (problems Problems) {
 	depth, levels := graph.Limits.WithDefaults().Depth, graph.Levels()
 	for i, node := range graph.Loops {
 		if level := levels[node.Name]; depth > 0 && level >= depth {
-			problems.add(Advisory, KindLoopTooDeep, loopsPath.Index(i),
+			problems.add(Advisory, kindLoopTooDeep, loopsPath.Index(i),
 				"Loop %q lies at level %d, so depth %d never lets it start; raise spec.limits.depth to %d or delegate to it from higher up",
 				node.Name, level, depth, level+1)
 		}

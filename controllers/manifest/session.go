@@ -23,10 +23,10 @@ var messagesPath = specPath.Child("messages")
 // CheckSession returns all that is wrong in itself with a Session that has not started.
 func CheckSession(spec v1alpha1.SessionSpec, ceilings Ceilings) (problems Problems) {
 	if !ValidName(spec.Rig) {
-		problems.add(Invalid, KindInvalidName, specPath.Child("rig"), "%q cannot be a Rig's name; name a Rig in this namespace", spec.Rig)
+		problems.add(Invalid, kindInvalidName, specPath.Child("rig"), "%q cannot be a Rig's name; name a Rig in this namespace", spec.Rig)
 	}
 	if blank(spec.Input) && !spec.Interactive {
-		problems.add(Invalid, KindMissingInput, specPath.Child("input"), "there is no input; give one, or set interactive and send messages")
+		problems.add(Invalid, kindMissingInput, specPath.Child("input"), "there is no input; give one, or set interactive and send messages")
 	}
 	for _, problem := range graphProblems(graphOf(v1alpha1.RigSpec{Limits: spec.Limits})) {
 		if problem.Kind != string(rig.DefinitionMissingPrimer) {
@@ -43,7 +43,7 @@ func CheckSessionUpdate(before, after *v1alpha1.Session) (problems Problems) {
 	fixed := func(name string, changed bool) {
 		if changed {
 			// Flux deletes and recreates an object whose refusal says "is immutable".
-			problems.add(Invalid, KindFixedField, specPath.Child(name), "a Session keeps the %s that it was created with; create a new Session instead", name)
+			problems.add(Invalid, kindFixedField, specPath.Child(name), "a Session keeps the %s that it was created with; create a new Session instead", name)
 		}
 	}
 	fixed("rig", old.Rig != spec.Rig)
@@ -55,20 +55,20 @@ func CheckSessionUpdate(before, after *v1alpha1.Session) (problems Problems) {
 
 func checkControls(spec v1alpha1.SessionSpec) (problems Problems) {
 	if seconds := spec.ActiveDeadlineSeconds; seconds != nil && (*seconds <= 0 || *seconds > maxDeadlineSeconds) {
-		problems.add(Invalid, KindInvalidTime, specPath.Child("activeDeadlineSeconds"),
+		problems.add(Invalid, kindInvalidTime, specPath.Child("activeDeadlineSeconds"),
 			"%d is out of range; use 1 to %d, or remove the field for no deadline", *seconds, maxDeadlineSeconds)
 	}
 	if seconds := spec.TTLSecondsAfterFinished; seconds != nil && *seconds < 0 {
-		problems.add(Invalid, KindInvalidTime, specPath.Child("ttlSecondsAfterFinished"),
+		problems.add(Invalid, kindInvalidTime, specPath.Child("ttlSecondsAfterFinished"),
 			"%d is negative; use 0 or more, or remove the field to keep the Session", *seconds)
 	}
 	for i, id := range spec.CloseAgents {
 		if blank(id) {
-			problems.add(Invalid, KindInvalidAgentID, specPath.Child("closeAgents").Index(i), "the id is blank; use one from status.children")
+			problems.add(Invalid, kindInvalidAgentID, specPath.Child("closeAgents").Index(i), "the id is blank; use one from status.children")
 		}
 	}
 	if size := len(encode(spec)); size > maxSessionBytes {
-		problems.add(Invalid, KindTooLarge, specPath,
+		problems.add(Invalid, kindTooLarge, specPath,
 			"the spec is %d bytes; cut it to %d, for instance by removing the messages in status.acceptedMessages", size, maxSessionBytes)
 	}
 	return slices.Concat(problems, checkMessages(spec.Messages), checkApprovals(spec.Approvals))
@@ -80,13 +80,13 @@ func checkMessages(messages []v1alpha1.Message) (problems Problems) {
 		path := messagesPath.Index(i)
 		switch {
 		case blank(message.ID):
-			problems.add(Invalid, KindInvalidMessage, path.Child("id"), "the id is blank; give each message an id of its own")
+			problems.add(Invalid, kindInvalidMessage, path.Child("id"), "the id is blank; give each message an id of its own")
 		case seen[message.ID]:
-			problems.add(Invalid, KindInvalidMessage, path.Child("id"), "id %q is used twice; give each message an id of its own", message.ID)
+			problems.add(Invalid, kindInvalidMessage, path.Child("id"), "id %q is used twice; give each message an id of its own", message.ID)
 		}
 		seen[message.ID] = true
 		if blank(message.Text) {
-			problems.add(Invalid, KindInvalidMessage, path.Child("text"), "the text is blank; write the message or remove it")
+			problems.add(Invalid, kindInvalidMessage, path.Child("text"), "the text is blank; write the message or remove it")
 		}
 	}
 	return problems
@@ -98,13 +98,13 @@ func checkApprovals(approvals []v1alpha1.Approval) (problems Problems) {
 		path := specPath.Child("approvals").Index(i)
 		switch {
 		case blank(approval.ID):
-			problems.add(Invalid, KindInvalidApproval, path.Child("id"), "the id is blank; use one from status.pendingApprovals")
+			problems.add(Invalid, kindInvalidApproval, path.Child("id"), "the id is blank; use one from status.pendingApprovals")
 		case seen[approval.ID]:
-			problems.add(Invalid, KindInvalidApproval, path.Child("id"), "%q is decided twice; remove this entry, since the first decision holds", approval.ID)
+			problems.add(Invalid, kindInvalidApproval, path.Child("id"), "%q is decided twice; remove this entry, since the first decision holds", approval.ID)
 		}
 		seen[approval.ID] = true
 		if approval.Decision == "" {
-			problems.add(Invalid, KindInvalidApproval, path.Child("decision"), "there is no decision; write Approve or Deny")
+			problems.add(Invalid, kindInvalidApproval, path.Child("decision"), "there is no decision; write Approve or Deny")
 		}
 	}
 	return problems
@@ -116,7 +116,7 @@ func checkApprovals(approvals []v1alpha1.Approval) (problems Problems) {
 func CheckSessionAgainst(spec v1alpha1.SessionSpec, build *Build) (problems Problems) {
 	rigPath := specPath.Child("rig")
 	if build == nil {
-		problems.add(Missing, KindRigNotFound, rigPath, "Rig %q does not exist; the Session stays Pending until it is created", spec.Rig)
+		problems.add(Missing, kindRigNotFound, rigPath, "Rig %q does not exist; the Session stays Pending until it is created", spec.Rig)
 		return problems
 	}
 	for _, problem := range build.Problems.Blocking() {
@@ -151,7 +151,7 @@ func checkPrimer(path *field.Path, name string, bundle Bundle) (problems Problem
 func checkTightening(limits v1alpha1.Limits, bundle Bundle) (problems Problems) {
 	check := func(name string, value, limit int64) {
 		if limit > 0 && value > limit {
-			problems.add(Conflict, KindAboveRig, limitsPath.Child(name),
+			problems.add(Conflict, kindAboveRig, limitsPath.Child(name),
 				"%s %d is above the %d of Rig %q; a Session may only tighten a limit, so lower it or raise the Rig's", name, value, limit, bundle.Rig)
 		}
 	}

@@ -31,7 +31,7 @@ func CheckNewSession(session *v1alpha1.Session, build *Build, ceilings Ceilings)
 	}
 	if spec.RigRevision != "" && build != nil && build.Definition != nil && build.Revision() != spec.RigRevision {
 		// The Session will not run on this revision, so a conflict with it is no fault.
-		against = append(against.AsAdvice(), warning(KindRevisionDiffers, specPath.Child("rigRevision"),
+		against = append(against.AsAdvice(), warning(kindRevisionDiffers, specPath.Child("rigRevision"),
 			"Rig %q is at revision %s; the Session stays Pending until it is at %q", spec.Rig, build.Revision(), spec.RigRevision)...)
 	}
 	return slices.Concat(CheckSession(spec, ceilings), against, adviseOnTTL(session))
@@ -42,7 +42,7 @@ func adviseOnTTL(session *v1alpha1.Session) Problems {
 	if session.Spec.TTLSecondsAfterFinished == nil || !slices.ContainsFunc(gitOpsMarks, marked) {
 		return nil
 	}
-	return warning(KindTTLUnderGitOps, specPath.Child("ttlSecondsAfterFinished"),
+	return warning(kindTTLUnderGitOps, specPath.Child("ttlSecondsAfterFinished"),
 		"this Session is managed from Git, so once deleted it is recreated and runs again; remove the TTL")
 }
 
@@ -53,9 +53,9 @@ func adviseOnMessages(old, session *v1alpha1.Session) (problems Problems) {
 		switch path := specPath.Child("messages").Index(i); {
 		case known.Has(message):
 		case old.Status.Phase.Finished():
-			problems = append(problems, warning(KindMessageIgnored, path, "the Session has finished and takes no message; create a new Session")...)
+			problems = append(problems, warning(kindMessageIgnored, path, "the Session has finished and takes no message; create a new Session")...)
 		case accepted.Has(message.ID):
-			problems = append(problems, warning(KindMessageIgnored, path, "a message with id %q was delivered already; give this one a new id", message.ID)...)
+			problems = append(problems, warning(kindMessageIgnored, path, "a message with id %q was delivered already; give this one a new id", message.ID)...)
 		}
 	}
 	return problems

@@ -60,7 +60,7 @@ func (t *translator) fingerprint() string {
 func (t *translator) duration(path *field.Path, text v1alpha1.Duration) time.Duration {
 	d, err := text.Parse()
 	if err != nil || d < 0 {
-		t.invalid(KindInvalidDuration, path, "%q is not a length of time; write it like 90s, 5m or 1h30m", text)
+		t.invalid(kindInvalidDuration, path, "%q is not a length of time; write it like 90s, 5m or 1h30m", text)
 		return 0
 	}
 	return d
@@ -86,7 +86,7 @@ func (t *translator) object(kind string, path *field.Path, raw *runtime.RawExten
 	}
 	text := encode(fields)
 	if len(text) > maxRawBytes {
-		t.invalid(KindTooLarge, path, "this is %d bytes of JSON; cut it to %d", len(text), maxRawBytes)
+		t.invalid(kindTooLarge, path, "this is %d bytes of JSON; cut it to %d", len(text), maxRawBytes)
 		return nil
 	}
 	return json.RawMessage(text)

@@ -100,7 +100,7 @@ func (c *census) admits(store storeRef) (bool, error) {
 		// Of two that have yet to start work, the first by name stays.
 		if other.renewed && !other.Leaving && (other.Drained || other.name < c.options.Name) {
 			return false, fmt.Errorf("%w: replica %q has %s, and this one %s; give every replica the same postgres:// address, or stop the others first",
-				ErrOtherStore, other.name, other.Store, store)
+				errOtherStore, other.name, other.Store, store)
 		}
 		admitted = false
 	}

@@ -21,8 +21,8 @@ import (
 	"github.com/rigger-dev/rigger/runtime/journal"
 )
 
-// ErrOtherStore reports that the installation is running on another store.
-var ErrOtherStore = errors.New("the replicas do not share a store")
+// errOtherStore reports that the installation is running on another store.
+var errOtherStore = errors.New("the replicas do not share a store")
 
 // Options say who a replica is.
 type Options struct {
@@ -90,7 +90,7 @@ func New(c client.Client, store Store, ceilings Ceilings, options Options) *Memb
 
 // Run holds the replica's Lease, and rejoins whenever that is lost. Once ctx ends
 // it hands the Sessions over and deletes the Lease. It fails if the replica must
-// not run at all, as with ErrOtherStore.
+// not run at all, as when the others use another store.
 func (m *Member) Run(ctx context.Context, host Host) error {
 	log := logf.FromContext(ctx).WithName("replicas").WithValues("replica", m.options.Name)
 	for ctx.Err() == nil {

@@ -185,7 +185,7 @@ func TestAReplicaOnAnotherStoreIsRefused(t *testing.T) {
 			first := in.start("b", stores[0], short)
 			in.awaitSplit(first)
 			second := in.start("a", stores[1], long)
-			require.ErrorIs(t, second.wait(t), ErrOtherStore)
+			require.ErrorIs(t, second.wait(t), errOtherStore)
 			require.Error(t, second.Ready(nil))
 			assert.Equal(t, []string{"b"}, in.leases())
 			assert.Zero(t, first.aborts.Load())

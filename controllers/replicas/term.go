@@ -26,7 +26,7 @@ var (
 	errNoStore   = errors.New("other replicas have reached the database and this one has not; check the database and its address")
 )
 
-func isFatal(err error) bool { return errors.Is(err, ErrOtherStore) || errors.Is(err, errNameTaken) }
+func isFatal(err error) bool { return errors.Is(err, errOtherStore) || errors.Is(err, errNameTaken) }
 
 // term is one unbroken hold on the Lease, from joining until leaving or eviction.
 // One goroutine runs it.

@@ -19,8 +19,8 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// MaxBytes bounds one file or stream.
-const MaxBytes = 64 << 20
+// maxBytes bounds one file or stream.
+const maxBytes = 64 << 20
 
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
@@ -88,12 +88,12 @@ func readFile(path string, stdin io.Reader) ([]Document, error) {
 
 // Read returns the objects of one stream, in order. The name is for messages.
 func Read(name string, r io.Reader) ([]Document, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("read %s: it is larger than %d MiB; split it", name, MaxBytes>>20)
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("read %s: it is larger than %d MiB; split it", name, maxBytes>>20)
 	}
 
 	// YAML takes a lone CR for a line end, and the splitter of documents does not.
