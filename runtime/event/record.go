@@ -3,7 +3,6 @@
 package event
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rigger-dev/rigger/runtime/identity"
+	"github.com/rigger-dev/rigger/runtime/internal/text"
 	"github.com/rigger-dev/rigger/runtime/journal"
 )
 
@@ -69,11 +69,7 @@ type envelope[Data any] struct {
 
 // MarshalJSON gives the stored form: one line of JSON.
 func (r Record) MarshalJSON() ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(envelope[Event]{Format, r.Sequence, r.Time, r.Agent, r.Kind(), r.Event})
-	return bytes.TrimSuffix(line.Bytes(), []byte("\n")), err
+	return text.JSON(envelope[Event]{Format, r.Sequence, r.Time, r.Agent, r.Kind(), r.Event})
 }
 
 // UnmarshalJSON reads the stored form. Its error is journal.ErrNewerFormat or

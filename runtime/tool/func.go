@@ -32,7 +32,7 @@ func (f *function[In]) freeze() (err error) {
 	if text.Blank(d.Name) || f.run == nil {
 		return errors.New("it needs a name and a function")
 	}
-	if err := d.Policy.check(); err != nil {
+	if err := d.Policy.Validate(); err != nil {
 		return err
 	}
 	if len(d.Schema) == 0 {

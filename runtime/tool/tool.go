@@ -63,12 +63,13 @@ type Policy struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 }
 
-func (p Policy) check() error {
+// Validate reports why the Policy cannot be applied.
+func (p Policy) Validate() error {
 	switch {
 	case p.Approval != ApprovalNever && p.Approval != ApprovalAlways && p.Approval != ApprovalClassify:
-		return fmt.Errorf("approval %q is unknown; use ApprovalNever, ApprovalAlways or ApprovalClassify", p.Approval)
+		return fmt.Errorf("approval %q is unknown; use Always or Classify, or leave it out", p.Approval)
 	case p.ApprovalTimeout < 0 || p.MaxCalls < 0 || p.Timeout < 0:
-		return errors.New("its ApprovalTimeout, MaxCalls and Timeout cannot be negative; use 0 for the default")
+		return errors.New("it has a negative maxCalls or timeout; use 0 for the default")
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/extrabody"
 	"github.com/rigger-dev/rigger/runtime/inference/internal/wire"
+	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
 
 const (
@@ -78,7 +79,7 @@ func (c *Client) Complete(ctx context.Context, req inference.Request) (inference
 		"max_tokens": cmp.Or(req.Model.MaxOutputTokens, DefaultMaxOutputTokens),
 		"stream":     true,
 	}
-	if !wire.Blank(req.System) {
+	if !text.Blank(req.System) {
 		// This prefix, tools included, is shared by all agents of one Loop.
 		body["system"] = []block{{Type: "text", Text: req.System, CacheControl: mark}}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/internal/wire"
+	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
 
 // messagesAPI marks an Opaque that holds a reply's content blocks.
@@ -71,7 +72,7 @@ func appendBlocks(blocks []any, msg inference.Message) []any {
 		}
 		return blocks
 	}
-	if len(msg.ToolCalls) == 0 || !wire.Blank(msg.Text) {
+	if len(msg.ToolCalls) == 0 || !text.Blank(msg.Text) {
 		blocks = append(blocks, &block{Type: "text", Text: wire.NonBlank(msg.Text)})
 	}
 	for _, call := range msg.ToolCalls {
@@ -95,7 +96,7 @@ func callBlock(call inference.ToolCall) *block {
 
 func resultBlock(msg inference.Message) *block {
 	result := &block{Type: "tool_result", ToolUseID: msg.ToolCallID, IsError: msg.IsError}
-	if msg.IsError || !wire.Blank(msg.Text) {
+	if msg.IsError || !text.Blank(msg.Text) {
 		result.Content = []block{{Type: "text", Text: wire.NonBlank(msg.Text)}}
 	}
 	return result

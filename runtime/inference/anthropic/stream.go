@@ -10,6 +10,7 @@ import (
 
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/internal/wire"
+	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
 
 type event struct {
@@ -73,6 +74,9 @@ func (s *stream) Add(data []byte) (bool, error) {
 	switch e.Type {
 	case "error":
 		return false, wire.Fault(data)
+	case "message":
+		s.usage.raise(e.Usage)
+		return true, s.addWhole(data)
 	case "message_start":
 		s.usage.raise(e.Message.Usage)
 	case "content_block_start":
@@ -87,6 +91,24 @@ func (s *stream) Add(data []byte) (bool, error) {
 		s.stop = cmp.Or(e.Delta, s.stop)
 	}
 	return e.Type == "message_stop", nil
+}
+
+// addWhole takes the answer of a server that does not stream.
+func (s *stream) addWhole(data []byte) error {
+	var whole struct {
+		delta
+		Content wire.List[json.RawMessage] `json:"content"`
+	}
+	if err := wire.Decode(data, &whole); err != nil {
+		return err
+	}
+	s.stop = whole.delta
+	for _, raw := range whole.Content {
+		if err := s.startBlock(raw); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *stream) startBlock(raw json.RawMessage) error {
@@ -138,7 +160,7 @@ func (s *stream) Reply() (inference.Reply, error) {
 // Thinking that led to neither is not kept, since a message may not end in it.
 func (s *stream) seal(msg *inference.Message) error {
 	isOpaque := func(b *partialBlock) bool { return b.start.Type != "text" && b.start.Type != "tool_use" }
-	if !slices.ContainsFunc(s.blocks, isOpaque) || len(msg.ToolCalls) == 0 && wire.Blank(msg.Text) {
+	if !slices.ContainsFunc(s.blocks, isOpaque) || len(msg.ToolCalls) == 0 && text.Blank(msg.Text) {
 		return nil
 	}
 	var content []any
@@ -151,7 +173,7 @@ func (s *stream) seal(msg *inference.Message) error {
 			content = append(content, map[string]string{"type": "thinking", "thinking": body, "signature": b.signature.String()})
 		case isOpaque(b):
 			content = append(content, b.raw)
-		case !wire.Blank(body):
+		case !text.Blank(body):
 			content = append(content, block{Type: "text", Text: body})
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/extrabody"
 	"github.com/rigger-dev/rigger/runtime/inference/internal/wire"
+	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
 
 // MaxTokensField is the name under which MaxOutputTokens is sent. No one name
@@ -140,7 +141,7 @@ type chatOpaque struct {
 
 func chatMessages(req inference.Request) []chatMessage {
 	messages := make([]chatMessage, 0, len(req.Messages)+1)
-	if !wire.Blank(req.System) {
+	if !text.Blank(req.System) {
 		messages = append(messages, chatMessage{Role: "system", Content: new(req.System)})
 	}
 	for _, msg := range req.Messages {
@@ -155,7 +156,7 @@ func chatMessageOf(msg inference.Message) chatMessage {
 	}
 	opaque := wire.Unseal[chatOpaque](msg, chatAPI)
 	out := chatMessage{Role: msg.Role, ReasoningContent: opaque.Reasoning, ExtraContent: opaque.Extra}
-	if len(msg.ToolCalls) == 0 || !wire.Blank(msg.Text) {
+	if len(msg.ToolCalls) == 0 || !text.Blank(msg.Text) {
 		out.Content = new(wire.NonBlank(msg.Text))
 	}
 	for _, call := range msg.ToolCalls {

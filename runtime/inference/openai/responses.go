@@ -8,6 +8,7 @@ import (
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/extrabody"
 	"github.com/rigger-dev/rigger/runtime/inference/internal/wire"
+	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
 
 // ResponsesConfig configures a Responses.
@@ -36,7 +37,7 @@ func (r *Responses) Complete(ctx context.Context, req inference.Request) (infere
 		return inference.Reply{}, wire.Reject(err)
 	}
 	body := map[string]any{"model": req.Model.Name, "input": inputItems(req.Messages), "stream": true, "store": false}
-	if !wire.Blank(req.System) {
+	if !text.Blank(req.System) {
 		body["instructions"] = req.System
 	}
 	if len(req.Tools) > 0 {
@@ -109,7 +110,7 @@ func appendItems(items []any, msg inference.Message) []any {
 		}
 		return items
 	}
-	if len(msg.ToolCalls) == 0 || !wire.Blank(msg.Text) {
+	if len(msg.ToolCalls) == 0 || !text.Blank(msg.Text) {
 		items = append(items, inputItem{Type: "message", Role: msg.Role, Content: wire.NonBlank(msg.Text)})
 	}
 	for _, call := range msg.ToolCalls {

@@ -1,9 +1,6 @@
 package core
 
 import (
-	"encoding/json"
-	"strings"
-
 	"github.com/rigger-dev/rigger/runtime/internal/state"
 	"github.com/rigger-dev/rigger/runtime/internal/text"
 	"github.com/rigger-dev/rigger/runtime/tool"
@@ -46,13 +43,10 @@ func encodeResult(operation tool.DelegateOperation, result tool.DelegateResult) 
 	}{result.Agents, result.Truncated})
 }
 
-// encode writes JSON for a model, which reads "<" better than its escape.
 func encode(value any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	data, err := text.JSON(value)
+	if err != nil {
 		panic(err) // Only the core's own plain values come here.
 	}
-	return strings.TrimSuffix(out.String(), "\n")
+	return string(data)
 }

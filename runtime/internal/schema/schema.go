@@ -4,7 +4,6 @@ package schema
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,13 +51,12 @@ func Compile(source []byte) (*Schema, error) {
 // JSON is returned as it is, for Compile to refuse.
 func Canonical(source []byte) []byte {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(bytes.TrimPrefix(source, []byte("\uFEFF"))))
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err != nil || encoder.Encode(document) != nil {
-		return slices.Clone(source)
+	if err == nil {
+		if canonical, err := text.JSON(document); err == nil {
+			return canonical
+		}
 	}
-	return bytes.TrimSpace(out.Bytes())
+	return slices.Clone(source)
 }
 
 // Check reports how a text falls short of the schema.

@@ -1,4 +1,4 @@
-// Package text bounds text without splitting a character.
+// Package text cuts, mends and encodes text for journals and models.
 package text
 
 import (

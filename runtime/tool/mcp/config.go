@@ -61,17 +61,10 @@ func (c Config) Validate() error {
 			errs = append(errs, fmt.Errorf("tool %q is listed twice; keep one entry", rule.Name))
 		}
 		seen[rule.Name] = true
-		errs = append(errs, ValidatePattern(rule.Name), rule.validatePolicy())
+		errs = append(errs, ValidatePattern(rule.Name))
+		if err := rule.Policy.Validate(); err != nil {
+			errs = append(errs, fmt.Errorf("tool %q: %w", rule.Name, err))
+		}
 	}
 	return errors.Join(errs...)
-}
-
-func (r Rule) validatePolicy() error {
-	if _, known := approvalRank[r.Policy.Approval]; !known {
-		return fmt.Errorf("tool %q has the unknown approval %q", r.Name, r.Policy.Approval)
-	}
-	if r.Policy.MaxCalls < 0 || r.Policy.Timeout < 0 || r.Policy.ApprovalTimeout < 0 {
-		return fmt.Errorf("tool %q has a negative maxCalls or timeout", r.Name)
-	}
-	return nil
 }

@@ -9,30 +9,28 @@ import (
 	"strings"
 
 	"github.com/rigger-dev/rigger/runtime/inference"
+	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
 
-// Blank reports whether text is empty to a provider.
-func Blank(text string) bool { return strings.TrimSpace(text) == "" }
-
-// NonBlank returns text, or a stand-in for the blank text that providers refuse.
-func NonBlank(text string) string {
-	if Blank(text) {
+// NonBlank returns s, or a stand-in for the blank text that providers refuse.
+func NonBlank(s string) string {
+	if text.Blank(s) {
 		return "(empty)"
 	}
-	return text
+	return s
 }
 
 // Arguments returns a call's arguments as the JSON object that providers demand
 // in a history. Anything else is wrapped, so the model still sees its mistake.
-func Arguments(text string) string {
-	trimmed := strings.TrimSpace(text)
+func Arguments(sent string) string {
+	trimmed := strings.TrimSpace(sent)
 	switch {
 	case trimmed == "":
 		return "{}"
-	case trimmed[0] == '{' && json.Valid([]byte(text)):
-		return text
+	case trimmed[0] == '{' && json.Valid([]byte(sent)):
+		return sent
 	}
-	wrapped, _ := Encode(map[string]string{"invalid_arguments": text}) // Strings always encode.
+	wrapped, _ := text.JSON(map[string]string{"invalid_arguments": sent}) // Strings always encode.
 	return string(wrapped)
 }
 
@@ -46,7 +44,7 @@ func Schema(schema json.RawMessage) json.RawMessage {
 	if len(schema) > 0 && json.Unmarshal(schema, &fields) != nil {
 		return schema
 	}
-	filled, _ := Encode(fields) // It has just been decoded.
+	filled, _ := text.JSON(fields) // It has just been decoded.
 	return filled
 }
 
@@ -74,7 +72,7 @@ func (t *Text) String() string { return t.all.String() }
 
 // NewReply makes a reply of what a stream held. Each call gets an id of its own,
 // and "{}" for no arguments. A truncated reply keeps no call, so none can run.
-func NewReply(text string, calls []inference.ToolCall, truncated bool, usage inference.Usage) (inference.Reply, error) {
+func NewReply(said string, calls []inference.ToolCall, truncated bool, usage inference.Usage) (inference.Reply, error) {
 	if truncated {
 		calls = nil
 	}
@@ -88,12 +86,12 @@ func NewReply(text string, calls []inference.ToolCall, truncated bool, usage inf
 			call.ID = "call_" + rand.Text()
 		}
 		seen[call.ID] = true
-		if Blank(call.Arguments) {
+		if text.Blank(call.Arguments) {
 			call.Arguments = "{}"
 		}
 	}
 	return inference.Reply{
-		Message:   inference.Message{Role: inference.RoleAssistant, Text: text, ToolCalls: calls},
+		Message:   inference.Message{Role: inference.RoleAssistant, Text: said, ToolCalls: calls},
 		Truncated: truncated,
 		Usage:     usage,
 	}, nil
@@ -112,7 +110,7 @@ func Seal[T any](msg *inference.Message, api string, content T) error {
 	for _, call := range msg.ToolCalls {
 		s.Calls = append(s.Calls, call.ID)
 	}
-	opaque, err := Encode(s)
+	opaque, err := text.JSON(s)
 	msg.Opaque = string(opaque)
 	return err
 }
