@@ -15,7 +15,7 @@ SEEDS ?= 100000
 # lint runs every vet check, so the tests need not analyse each dependency again.
 # Go's test cache cannot see that bin/manager or a manifest has changed.
 GO_TEST := go test -race -vet=off -count=1
-GENERATED := api config
+GENERATED := api config docs
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build.* $(1)' --include='*_test.go' ./api ./cmd ./controllers ./hack ./runtime)))
 
 .PHONY: help
@@ -42,7 +42,7 @@ build: $(CONTROL_PLANE) ## Build bin/manager, bin/kubectl-rig and bin/kubectl.
 	@ln -sf '$(KUBEBUILDER_ASSETS)/kubectl' bin/kubectl
 
 .PHONY: generate
-generate: ## Generate deep copies, CRDs, RBAC, webhooks and the chart's copies of them.
+generate: ## Generate deep copies, CRDs, RBAC, webhooks, the chart's copies of them and the API reference.
 	go tool controller-gen object crd paths=./api/... output:crd:artifacts:config=config/crd/bases
 	go tool controller-gen rbac:roleName=manager-role webhook paths=./controllers/... paths=./cmd/manager
 	rm -rf config/chart/generated
@@ -51,6 +51,7 @@ generate: ## Generate deep copies, CRDs, RBAC, webhooks and the chart's copies o
 	cp config/rbac/role.yaml config/rbac/user_roles.yaml config/chart/generated
 	cp config/monitoring/alerts.yaml config/monitoring/dashboard.json config/monitoring/service_monitor.yaml config/chart/generated
 	cp config/webhook/manifests.yaml config/chart/generated/webhooks.yaml
+	go run ./hack/apidoc > docs/api.md
 
 .PHONY: dist
 dist: $(CONTROL_PLANE) $(HELM) ## Build install.yaml, the chart and the binaries in dist/. Takes IMG and PLATFORMS.
