@@ -24,6 +24,7 @@ import (
 	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/extrabody"
+	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
 
 // API is one streaming operation of one server.
@@ -72,7 +73,7 @@ var ErrUnfinished = errors.New("the stream ended before the reply was finished")
 // Call posts body with the extra fields merged in, and reads the answer into acc.
 func (a API) Call(ctx context.Context, body map[string]any, extra extrabody.Fields, acc Accumulator) (inference.Reply, error) {
 	extra.MergeInto(body)
-	encoded, err := Encode(body)
+	encoded, err := text.JSON(body)
 	if err != nil {
 		return inference.Reply{}, Reject(fmt.Errorf("encode the request: %w", err))
 	}
@@ -80,6 +81,11 @@ func (a API) Call(ctx context.Context, body map[string]any, extra extrabody.Fiel
 	if err != nil {
 		return inference.Reply{}, a.explain(ctx, err)
 	}
+	parts := []*string{&reply.Message.Text, &reply.Message.Opaque}
+	for i := range reply.Message.ToolCalls {
+		parts = append(parts, &reply.Message.ToolCalls[i].Arguments)
+	}
+	a.Endpoint.RedactAnswer(ctx, parts...)
 	return reply, nil
 }
 
@@ -183,15 +189,6 @@ func Events[E ~event](decoder Decoder[E]) iter.Seq2[[]byte, error] {
 			yield(nil, err)
 		}
 	}
-}
-
-// Encode is json.Marshal without the escapes meant for HTML.
-func Encode(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 // Decode reads the data of an event.
