@@ -1,4 +1,4 @@
-// Package layout_test holds the repository to its layering.
+// Package layout_test holds the repository to its layering, and its docs to their links.
 package layout_test
 
 import (
@@ -73,24 +73,30 @@ func TestTheAPINeedsOnlyAPIMachinery(t *testing.T) {
 func imports(t *testing.T, folder string) map[string][]string {
 	t.Helper()
 	byFile := map[string][]string{}
+	for _, file := range files(t, folder, ".go") {
+		parsed, err := parser.ParseFile(token.NewFileSet(), filepath.Join(root, file), nil, parser.ImportsOnly)
+		require.NoError(t, err)
+		for _, spec := range parsed.Imports {
+			byFile[file] = append(byFile[file], strings.Trim(spec.Path.Value, `"`))
+		}
+	}
+	return byFile
+}
+
+// files lists the repository's own files of one extension below a folder.
+func files(t *testing.T, folder, extension string) (found []string) {
+	t.Helper()
 	require.NoError(t, fs.WalkDir(os.DirFS(root), folder, func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case entry.Name() == "node_modules":
+		case entry.IsDir() && (slices.Contains([]string{"bin", "dist", "node_modules"}, entry.Name()) || file != "." && entry.Name()[0] == '.'):
 			return fs.SkipDir
-		case filepath.Ext(file) != ".go":
-			return nil
-		}
-		parsed, err := parser.ParseFile(token.NewFileSet(), filepath.Join(root, file), nil, parser.ImportsOnly)
-		if err != nil {
-			return err
-		}
-		for _, spec := range parsed.Imports {
-			byFile[file] = append(byFile[file], strings.Trim(spec.Path.Value, `"`))
+		case filepath.Ext(file) == extension:
+			found = append(found, file)
 		}
 		return nil
 	}))
-	require.NotEmpty(t, byFile, "no Go file under %s", folder)
-	return byFile
+	require.NotEmpty(t, found, "no %s file under %s", extension, folder)
+	return found
 }
