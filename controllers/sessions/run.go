@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
+	"github.com/rigger-dev/rigger/controllers/manifest"
 	"github.com/rigger-dev/rigger/runtime/control"
 	"github.com/rigger-dev/rigger/runtime/event"
-	"github.com/rigger-dev/rigger/runtime/identity"
 	"github.com/rigger-dev/rigger/runtime/session"
 )
 
@@ -129,32 +129,9 @@ func earliest(a, b time.Time) time.Time {
 // controlsOf translates the whole spec each time. The journal latches each
 // control, so those that were acted on before do nothing.
 func controlsOf(s *v1alpha1.Session) []control.Control {
-	spec := &s.Spec
-	controls := []control.Control{control.Interactive(spec.Interactive), control.Suspend(spec.Suspend), deadlineOf(spec)}
-	for _, a := range spec.Approvals {
-		controls = append(controls, control.Decision{ID: a.ID, Approve: a.Decision == v1alpha1.DecisionApprove, Reason: a.Reason, By: a.By})
-	}
-	for _, id := range spec.CloseAgents {
-		controls = append(controls, control.CloseAgent{ID: identity.AgentID(id)})
-	}
-	for _, m := range spec.Messages {
-		// Without an id, which the webhook demands, it would be delivered each time.
-		if m.ID != "" {
-			controls = append(controls, control.Message{ID: m.ID, Text: m.Text, Primer: identity.AgentName(m.Primer), Interrupt: m.Interrupt})
-		}
-	}
-	if cancelled(s) {
-		controls = append(controls, control.Cancel{})
-	}
-	return controls
-}
-
-func deadlineOf(spec *v1alpha1.SessionSpec) control.Deadline {
-	const longest = 1 << 32 // Seconds that cannot overflow a Duration.
-	if spec.ActiveDeadlineSeconds == nil {
-		return 0
-	}
-	return control.Deadline(time.Duration(min(*spec.ActiveDeadlineSeconds, longest)) * time.Second)
+	spec := s.Spec
+	spec.Cancel = cancelled(s)
+	return manifest.SessionControls(spec)
 }
 
 // cancelled includes a deletion that someone else's finalizer holds up.

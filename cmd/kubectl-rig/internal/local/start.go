@@ -79,8 +79,8 @@ func (s *Session) config(spec v1alpha1.SessionSpec) session.Config {
 	if spec.Interactive {
 		controls = append(controls, control.Interactive(true))
 	}
-	if seconds := spec.ActiveDeadlineSeconds; seconds != nil {
-		controls = append(controls, control.Deadline(time.Duration(*seconds)*time.Second))
+	if deadline := manifest.SessionDeadline(spec); deadline != 0 {
+		controls = append(controls, deadline)
 	}
 	return session.Config{ID: s.id, Controls: controls, DrainTimeout: drainTimeout, Observer: func(session.Update) {
 		select {
