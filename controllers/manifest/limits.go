@@ -33,7 +33,6 @@ func (c Ceilings) check(limits v1alpha1.Limits) (problems Problems) {
 func EffectiveLimits(spec v1alpha1.RigSpec) v1alpha1.Limits {
 	tree, budget := runtimeLimits(spec.Limits)
 	tree, budget = tree.WithDefaults(), budget.WithDefaults()
-	//nolint:gosec // Each is an int32 of the spec, or a small default.
 	return v1alpha1.Limits{Depth: int32(tree.Depth), Quota: int32(tree.Quota), ModelCalls: int32(budget.ModelCalls), Tokens: budget.Tokens}
 }
 

@@ -78,7 +78,7 @@ func readFile(path string, stdin io.Reader) ([]Document, error) {
 	if path == Stdin {
 		return Read("stdin", stdin)
 	}
-	file, err := os.Open(path) //nolint:gosec // Reading the user's own files is the point.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

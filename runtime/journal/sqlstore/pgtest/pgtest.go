@@ -40,7 +40,7 @@ type Server struct {
 func Start(t testing.TB, settings ...string) *Server {
 	t.Helper()
 	// The folders of t.TempDir are closed to the account that the server may need.
-	dir, err := os.MkdirTemp("", "pgtest") //nolint:usetesting // See above.
+	dir, err := os.MkdirTemp("", "pgtest")
 	require.NoError(t, err)
 	s := &Server{t: t, bin: findPrograms(t), dir: dir, port: freePort(t), password: rand.Text()}
 	t.Cleanup(func() {
@@ -112,7 +112,7 @@ func (s *Server) signal(signal os.Signal) {
 func (s *Server) initialize(settings []string) {
 	s.t.Helper()
 	// The folder is private, and the server's account must be able to read the file.
-	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "password"), []byte(s.password), 0o644)) //nolint:gosec // See above.
+	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "password"), []byte(s.password), 0o644))
 	out, err := s.command("initdb", "--pgdata=data", "--username=postgres", "--pwfile=password",
 		"--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync").CombinedOutput()
 	require.NoError(s.t, err, "initdb: %s", out)
@@ -125,7 +125,7 @@ func (s *Server) initialize(settings []string) {
 }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(context.Background(), filepath.Join(s.bin, program), args...) //nolint:gosec // PostgreSQL's own programs.
+	cmd := exec.CommandContext(context.Background(), filepath.Join(s.bin, program), args...)
 	cmd.Dir = s.dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.account}
 	return cmd
