@@ -2,6 +2,7 @@ package sessions_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -170,4 +171,26 @@ func TestTheTimeToLiveCountsFromTheFinish(t *testing.T) {
 	}, patience, tick)
 	awaitNoJournal(t, s)
 	assert.Equal(t, 5, m.Model.Calls())
+}
+
+func TestADrainThatMeetsSessionsStartingAndEndingRepeatsNoCall(t *testing.T) {
+	const count = 30
+	gate := newGate()
+	close(gate.open)
+	m := newTeam(t, fanOut(2, "Done."), gate.then(worked))
+	for i := range count {
+		m.start(fmt.Sprint("s", i), "suspend: true")
+	}
+	cluster.StopOperator(t)
+	for i := range count {
+		m.patch(fmt.Sprint("s", i), "suspend: false")
+	}
+	for range 3 {
+		cluster.RestartOperator(t)
+		receive(t, count/3, gate.arrived)
+	}
+	for i := range count {
+		m.await(fmt.Sprint("s", i), v1alpha1.PhaseSucceeded)
+	}
+	assert.Equal(t, 4*count, m.Model.Calls())
 }

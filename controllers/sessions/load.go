@@ -9,6 +9,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
+	"github.com/rigger-dev/rigger/controllers/manifest"
 	"github.com/rigger-dev/rigger/runtime/journal"
 	"github.com/rigger-dev/rigger/runtime/journal/sqlstore"
 	"github.com/rigger-dev/rigger/runtime/session"
@@ -78,13 +79,9 @@ func (r *Reconciler) restore(ctx context.Context, t *tracker, s *v1alpha1.Sessio
 			return err
 		}
 	}
-	origin, err := session.ReadOrigin(ctx, r.store, id)
+	build, err := r.pinned(ctx, t.key)
 	if err != nil {
 		return err
-	}
-	build, err := r.resolver.Restore(s.Namespace, origin.Source)
-	if err != nil {
-		return fmt.Errorf("%w: %w", journal.ErrCorrupt, err)
 	}
 	next := &run{}
 	// A Session that only waits, for a person or a timer, needs no slot and no key.
@@ -95,6 +92,19 @@ func (r *Reconciler) restore(ctx context.Context, t *tracker, s *v1alpha1.Sessio
 		return next.held == nil
 	}
 	return r.open(ctx, t, s, next, session.Config{Admit: admit}, build.Definition.Restore)
+}
+
+// pinned builds the definitions in a Session's journal.
+func (r *Reconciler) pinned(ctx context.Context, key request) (*manifest.Build, error) {
+	origin, err := session.ReadOrigin(ctx, r.store, key.journalID())
+	if err != nil {
+		return nil, err
+	}
+	build, err := r.resolver.Restore(key.Namespace, origin.Source)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", journal.ErrCorrupt, err)
+	}
+	return build, nil
 }
 
 // park leaves a Session Pending until a fault of its storage has passed. It never
@@ -112,6 +122,8 @@ func (r *Reconciler) park(ctx context.Context, t *tracker, s *v1alpha1.Session, 
 		why = obstacle{v1alpha1.ReasonJournalUnreadable, err.Error()}
 	case errors.Is(err, journal.ErrCorrupt) || errors.Is(err, session.ErrPrimerChanged):
 		why = obstacle{v1alpha1.ReasonJournalUnreadable, fmt.Sprintf("%v; restore the store from a backup, or cancel or delete the Session", err)}
+	case cancelled(s):
+		why = obstacle{v1alpha1.ReasonStoreUnavailable, fmt.Sprintf("nothing runs, but keep spec.cancel set until the store can record it; check its disk or database: %v", err)}
 	default:
 		why = obstacle{v1alpha1.ReasonStoreUnavailable, fmt.Sprintf("the Session goes on once the store works again; check its disk or database: %v", err)}
 	}
@@ -120,7 +132,7 @@ func (r *Reconciler) park(ctx context.Context, t *tracker, s *v1alpha1.Session, 
 	}
 	// With no journal to latch it in, a cancel is the way out.
 	if cancelled(s) && why.reason != v1alpha1.ReasonStoreUnavailable {
-		t.report = cancelledReport()
+		t.report = cancelledReport(s)
 	} else {
 		t.report = pendingReport(why)
 	}

@@ -5,7 +5,6 @@ package sessions
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,7 +17,6 @@ import (
 	"github.com/rigger-dev/rigger/api/v1alpha1"
 	"github.com/rigger-dev/rigger/controllers/connect"
 	"github.com/rigger-dev/rigger/controllers/resolve"
-	"github.com/rigger-dev/rigger/runtime/control"
 	"github.com/rigger-dev/rigger/runtime/identity"
 	"github.com/rigger-dev/rigger/runtime/journal/sqlstore"
 )
@@ -94,23 +92,6 @@ func (r *Reconciler) advance(ctx context.Context, t *tracker, s *v1alpha1.Sessio
 		r.follow(ctx, t, s)
 	}
 	t.version = s.ResourceVersion
-	return nil
-}
-
-// remove aborts a deleted Session's calls, and deletes its journal.
-func (r *Reconciler) remove(ctx context.Context, key request) error {
-	if loaded := r.host.get(key.journalID()); loaded != nil {
-		// Cancelling stops remote tasks too. It fails only if the run has stopped already.
-		_ = loaded.Steer(ctx, control.Cancel{})
-	}
-	r.forget(key)
-	r.host.dismissWatchers(key.journalID())
-	if !r.owns(key) {
-		return nil
-	}
-	if err := r.store.Delete(ctx, key.journalID()); err != nil {
-		return fmt.Errorf("delete the journal: %w", err)
-	}
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
 	"github.com/rigger-dev/rigger/runtime/event"
+	"github.com/rigger-dev/rigger/runtime/tool"
 	"github.com/rigger-dev/rigger/runtime/view"
 )
 
@@ -25,7 +26,18 @@ type report struct {
 
 func pendingReport(why obstacle) *report { return &report{phase: v1alpha1.PhasePending, why: why} }
 
-func cancelledReport() *report { return &report{phase: v1alpha1.PhaseCancelled} }
+// cancelledReport ends a Session that has no journal to record that in. Whatever
+// status last showed to be under way is over.
+func cancelledReport(s *v1alpha1.Session) *report {
+	last := s.Status.DeepCopy()
+	last.PendingApprovals, last.PendingApprovalsTruncated = nil, false
+	for i := range last.Children {
+		if child := &last.Children[i]; child.State == string(tool.AgentWorking) {
+			child.State, child.Outcome = string(tool.AgentUnavailable), string(tool.ResponseInterrupted)
+		}
+	}
+	return &report{phase: v1alpha1.PhaseCancelled, progress: last}
+}
 
 func (r *report) queued() bool { return r != nil && r.why.reason == v1alpha1.ReasonQueued }
 

@@ -23,7 +23,7 @@ func (r *Reconciler) start(ctx context.Context, t *tracker, s *v1alpha1.Session)
 	r.trackers.unblock(t.key)
 	switch {
 	case cancelled(s):
-		t.report = cancelledReport()
+		t.report = cancelledReport(s)
 		return nil
 	case s.Spec.Suspend:
 		t.report = &report{phase: v1alpha1.PhaseSuspended}

@@ -80,11 +80,42 @@ func execute(t *testing.T, statement string) {
 	require.NoError(t, errors.Join(err, db.Close()))
 }
 
-func TestAStoreThatTakesNoWritesParksSessionsAndLosesNothing(t *testing.T) {
-	m, gate := busyTeam(t, "")
-	// To the operator this is a full disk: reads work, and every append fails.
+// fillDisk lets reads work, and fails every append.
+func fillDisk(t *testing.T) {
+	t.Helper()
 	execute(t, "CREATE TRIGGER full BEFORE INSERT ON chunks BEGIN SELECT RAISE(ABORT, 'database or disk is full'); END")
 	t.Cleanup(func() { execute(t, "DROP TRIGGER IF EXISTS full") })
+}
+
+func TestACancelAbortsCallsAtOnceThoughTheStoreCannotRecordIt(t *testing.T) {
+	m, gate := busyTeam(t, "")
+	fillDisk(t)
+	m.patch("s", "cancel: true")
+	receive(t, 3, gate.aborted)
+	assert.Contains(t, ready(m.awaitReason("s", v1alpha1.ReasonStoreUnavailable)).Message, "keep spec.cancel")
+
+	execute(t, "DROP TRIGGER full")
+	assert.Len(t, m.await("s", v1alpha1.PhaseCancelled).Status.Tombstones, 3)
+	assert.Equal(t, 4, m.Model.Calls())
+}
+
+func TestASessionCancelledWithoutItsJournalShowsNoWork(t *testing.T) {
+	restartWith(t, func(o *sessions.Options) { o.DrainTimeout = time.Millisecond })
+	m, _ := busyTeam(t, "")
+	m.AwaitSession("s", func(s *v1alpha1.Session) bool { return len(s.Status.Children) == 3 })
+	restartOperator(t, withStore(t, filepath.Join(t.TempDir(), "empty.db")))
+	m.patch("s", "cancel: true")
+
+	status := m.await("s", v1alpha1.PhaseCancelled).Status
+	require.Len(t, status.Children, 3)
+	for _, child := range status.Children {
+		assert.Equal(t, "unavailable", child.State)
+	}
+}
+
+func TestAStoreThatTakesNoWritesParksSessionsAndLosesNothing(t *testing.T) {
+	m, gate := busyTeam(t, "")
+	fillDisk(t)
 	close(gate.open)
 	m.start("new", "")
 	for _, name := range []string{"s", "new"} {

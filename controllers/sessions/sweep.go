@@ -51,7 +51,10 @@ func (s *sweeper) sweep(ctx context.Context) error {
 		}
 		if time.Since(since) < s.options.SweepGrace {
 			orphans[key] = since
-		} else if err := s.store.Delete(ctx, info.ID); err != nil {
+			continue
+		}
+		s.cancelRemoteTasks(ctx, key)
+		if err := s.store.Delete(ctx, info.ID); err != nil {
 			return err
 		}
 	}

@@ -77,6 +77,13 @@ func (ts *trackers) get(key request) *tracker {
 	return t
 }
 
+// has reports that the Session was not seen to finish.
+func (ts *trackers) has(key request) bool {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.all[key] != nil
+}
+
 func (ts *trackers) forget(key request) {
 	ts.unblock(key)
 	ts.mu.Lock()
