@@ -8,8 +8,8 @@ import (
 	"github.com/rigger-dev/rigger/runtime/view"
 )
 
-// Start begins a session, and returns once its start is durable. The context
-// bounds only this call.
+// Start begins a session, and returns once its start is durable. A context that
+// ends meanwhile stops neither that commit nor the session.
 func (d *Definition) Start(ctx context.Context, config session.Config) (*session.Session, error) {
 	return session.Start(ctx, &d.plan, d.store, config)
 }
