@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -74,7 +76,7 @@ func (a *Agent) readCard(ctx context.Context) (*sdk.AgentCard, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	card, err := (&agentcard.Resolver{Client: a.http, CardParser: parseCard}).Resolve(ctx, location)
+	card, err := a.findCard(ctx, location)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", location, err)
 	}
@@ -88,6 +90,28 @@ func (a *Agent) readCard(ctx context.Context) (*sdk.AgentCard, error) {
 	if len(card.SupportedInterfaces) == 0 {
 		return nil, fmt.Errorf("%w: it points to %.200q, which is not the origin of %s; use that address as the URL, or have the agent advertise this one",
 			endpoint.ErrRefused, first, a.endpoint.URL)
+	}
+	return card, nil
+}
+
+// findCard also serves a URL that is the agent's interface, whose card then lies
+// at the root. That card must name the URL, or it could be another agent's.
+func (a *Agent) findCard(ctx context.Context, location string) (*sdk.AgentCard, error) {
+	resolver := &agentcard.Resolver{Client: a.http, CardParser: parseCard}
+	card, err := resolver.Resolve(ctx, location)
+	if refusal, ok := errors.AsType[*agentcard.ErrStatusNotOK](err); !ok || refusal.StatusCode != http.StatusNotFound {
+		return card, err
+	}
+	u, _ := url.Parse(location) // It has just been fetched.
+	card, rootErr := resolver.Resolve(ctx, u.ResolveReference(&url.URL{Path: cardPath}).String())
+	if rootErr != nil {
+		return nil, rootErr
+	}
+	card.SupportedInterfaces = slices.DeleteFunc(card.SupportedInterfaces, func(i *sdk.AgentInterface) bool {
+		return strings.TrimSuffix(i.URL, "/") != strings.TrimSuffix(a.endpoint.URL, "/")
+	})
+	if len(card.SupportedInterfaces) == 0 {
+		return nil, fmt.Errorf("%w: %w", endpoint.ErrRefused, err)
 	}
 	return card, nil
 }

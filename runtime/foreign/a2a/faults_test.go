@@ -136,3 +136,16 @@ func TestOnlyProofMakesAMessageUndelivered(t *testing.T) {
 		assert.Equal(t, tc.undelivered, errors.Is(err, foreign.ErrNotDelivered), name)
 	}
 }
+
+func TestTheHostsCardServesTheInterfaceThatItNames(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/.well-known/agent-card.json", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, strings.ReplaceAll(plainCard, "SELF", "http://"+r.Host))
+	})
+	mux.HandleFunc("/rpc", reply("result", `{"task":`+task("COMPLETED", "Done.")+`}`))
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+
+	assert.Equal(t, "Done.", send(t, server.URL+"/rpc", "hi", foreign.Task{}).Text)
+	assert.Contains(t, send(t, server.URL+"/another", "hi", foreign.Task{}).Text, "404")
+}
