@@ -65,12 +65,12 @@ func TestAFailedTurnLeavesAConversationIdle(t *testing.T) {
 }
 
 // busyTeam returns once Session "s" has three workers in a model call.
-func busyTeam(t *testing.T, fields string) (*team, gate) {
+func busyTeam(t *testing.T, fields string) (*team, *scripted.Gate) {
 	t.Helper()
-	gate := newGate()
-	m := newTeam(t, fanOut(3, "Done."), gate.then(worked))
+	gate := scripted.NewGate()
+	m := newTeam(t, fanOut(3, "Done."), gate.Then(worked))
 	m.start("s", fields)
-	receive(t, 3, gate.arrived)
+	gate.AwaitArrived(t, 3)
 	return m, gate
 }
 
@@ -78,7 +78,7 @@ func TestAMessageCanInterrupt(t *testing.T) {
 	t.Parallel()
 	m, gate := busyTeam(t, "")
 	m.patch("s", "messages: [{id: m1, text: Stop., interrupt: true}]")
-	receive(t, 3, gate.aborted)
+	gate.AwaitAborted(t, 3)
 
 	status := m.await("s", v1alpha1.PhaseSucceeded).Status
 	assert.Equal(t, "interrupted", status.Children[0].Outcome)
@@ -89,7 +89,7 @@ func TestCancelAbortsEveryCall(t *testing.T) {
 	t.Parallel()
 	m, gate := busyTeam(t, "")
 	m.patch("s", "cancel: true")
-	receive(t, 3, gate.aborted)
+	gate.AwaitAborted(t, 3)
 
 	status := m.await("s", v1alpha1.PhaseCancelled).Status
 	require.Len(t, status.Tombstones, 3)
@@ -104,11 +104,11 @@ func TestDeleteAbortsEveryCallAndRemovesTheJournal(t *testing.T) {
 	assert.Empty(t, s.Finalizers)
 
 	require.NoError(t, m.Client.Delete(t.Context(), s))
-	receive(t, 3, gate.aborted)
+	gate.AwaitAborted(t, 3)
 	awaitNoJournal(t, s)
 
 	// The name is free, and its next Session starts afresh.
-	close(gate.open)
+	gate.Open()
 	m.start("s", "")
 	assert.EqualValues(t, 3, m.await("s", v1alpha1.PhaseSucceeded).Status.Quota.Used)
 }
@@ -118,7 +118,7 @@ func TestSuspendLetsCallsFinishAndStartsNoMore(t *testing.T) {
 	m, gate := busyTeam(t, "")
 	m.patch("s", "suspend: true")
 	m.await("s", v1alpha1.PhaseSuspended)
-	close(gate.open)
+	gate.Open()
 	m.AwaitSession("s", func(s *v1alpha1.Session) bool {
 		children := s.Status.Children
 		return children[0].Outcome+children[1].Outcome+children[2].Outcome == "completedcompletedcompleted"
@@ -135,9 +135,9 @@ func TestAnOperatorCanCloseAChild(t *testing.T) {
 	m, gate := busyTeam(t, "")
 	child := m.AwaitSession("s", func(s *v1alpha1.Session) bool { return len(s.Status.Children) == 3 }).Status.Children[1]
 	m.patch("s", "closeAgents: [019b7e2c-0000-7000-8000-000000000000, "+child.ID+"]")
-	receive(t, 1, gate.aborted)
+	gate.AwaitAborted(t, 1)
 	assert.Contains(t, m.awaitEvent(v1alpha1.ReasonNotApplied), "019b7e2c-0000-7000-8000-000000000000")
-	close(gate.open)
+	gate.Open()
 
 	status := m.await("s", v1alpha1.PhaseSucceeded).Status
 	require.Len(t, status.Tombstones, 1)
@@ -149,7 +149,7 @@ func TestTheDeadlineFailsAWorkingSession(t *testing.T) {
 	t.Parallel()
 	m, gate := busyTeam(t, "")
 	m.patch("s", "activeDeadlineSeconds: 1")
-	receive(t, 3, gate.aborted)
+	gate.AwaitAborted(t, 3)
 	assert.Equal(t, v1alpha1.ReasonDeadlineExceeded, ready(m.await("s", v1alpha1.PhaseFailed)).Reason)
 }
 
@@ -164,7 +164,7 @@ func TestTheTimeToLiveCountsFromTheFinish(t *testing.T) {
 	t.Parallel()
 	m, gate := busyTeam(t, "ttlSecondsAfterFinished: 1")
 	s := m.await("s", v1alpha1.PhaseRunning) // Written a second after the start.
-	close(gate.open)
+	gate.Open()
 
 	require.Eventually(t, func() bool {
 		return apierrors.IsNotFound(m.Client.Get(t.Context(), client.ObjectKeyFromObject(s), &v1alpha1.Session{}))
@@ -175,9 +175,9 @@ func TestTheTimeToLiveCountsFromTheFinish(t *testing.T) {
 
 func TestADrainThatMeetsSessionsStartingAndEndingRepeatsNoCall(t *testing.T) {
 	const count = 30
-	gate := newGate()
-	close(gate.open)
-	m := newTeam(t, fanOut(2, "Done."), gate.then(worked))
+	gate := scripted.NewGate()
+	gate.Open()
+	m := newTeam(t, fanOut(2, "Done."), gate.Then(worked))
 	for i := range count {
 		m.start(fmt.Sprint("s", i), "suspend: true")
 	}
@@ -185,9 +185,9 @@ func TestADrainThatMeetsSessionsStartingAndEndingRepeatsNoCall(t *testing.T) {
 	for i := range count {
 		m.patch(fmt.Sprint("s", i), "suspend: false")
 	}
-	for range 3 {
+	for i := range 3 {
 		cluster.RestartOperator(t)
-		receive(t, count/3, gate.arrived)
+		gate.AwaitArrived(t, (i+1)*count/3)
 	}
 	for i := range count {
 		m.await(fmt.Sprint("s", i), v1alpha1.PhaseSucceeded)

@@ -94,20 +94,20 @@ func TestAFullJournalFailsItsSession(t *testing.T) {
 
 func TestABacklogInOneNamespaceDoesNotHoldUpAnother(t *testing.T) {
 	restartWith(t, func(o *sessions.Options) { o.MaxRunning, o.MaxRunningPerNamespace = 3, 2 })
-	gate := newGate()
-	busy, other := newTeam(t, gate.then(echo), worked), newTeam(t, echo, worked)
+	gate := scripted.NewGate()
+	busy, other := newTeam(t, gate.Then(echo), worked), newTeam(t, echo, worked)
 	const backlog = 40
 	for i := range backlog {
 		busy.start(fmt.Sprint("s", i), "")
 	}
-	receive(t, 2, gate.arrived)
+	gate.AwaitArrived(t, 2)
 	assert.Equal(t, v1alpha1.PhasePending, busy.awaitReason(fmt.Sprint("s", backlog-1), v1alpha1.ReasonQueued).Status.Phase)
 
 	other.start("s", "")
 	other.await("s", v1alpha1.PhaseSucceeded)
 	require.Equal(t, 2, busy.Model.Calls())
 
-	close(gate.open)
+	gate.Open()
 	for i := range backlog {
 		busy.await(fmt.Sprint("s", i), v1alpha1.PhaseSucceeded)
 	}
@@ -115,12 +115,12 @@ func TestABacklogInOneNamespaceDoesNotHoldUpAnother(t *testing.T) {
 
 func TestAWaitingSessionHoldsNoSlotAndQueuesForItsNextTurn(t *testing.T) {
 	restartWith(t, func(o *sessions.Options) { o.MaxRunning = 1 })
-	gate := newGate()
-	busy, chat := newTeam(t, gate.then(echo), worked), newTeam(t, echo, worked)
+	gate := scripted.NewGate()
+	busy, chat := newTeam(t, gate.Then(echo), worked), newTeam(t, echo, worked)
 	chat.start("s", "interactive: true")
 	chat.await("s", v1alpha1.PhaseIdle)
 	busy.start("s", "")
-	receive(t, 1, gate.arrived)
+	gate.AwaitArrived(t, 1)
 
 	chat.patch("s", "messages: [{id: m1, text: More.}]")
 	status := chat.awaitReason("s", v1alpha1.ReasonQueued).Status
@@ -128,6 +128,6 @@ func TestAWaitingSessionHoldsNoSlotAndQueuesForItsNextTurn(t *testing.T) {
 	assert.Equal(t, []string{"m1"}, status.AcceptedMessages)
 	assert.Equal(t, 1, chat.Model.Calls())
 
-	close(gate.open)
+	gate.Open()
 	assert.Equal(t, "Re: More.", chat.await("s", v1alpha1.PhaseIdle).Status.Output)
 }

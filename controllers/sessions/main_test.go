@@ -165,44 +165,6 @@ func ready(s *v1alpha1.Session) metav1.Condition {
 	return metav1.Condition{}
 }
 
-// gate holds calls until it is opened, and tells of each that arrives or is aborted.
-type gate struct{ arrived, aborted, open chan struct{} }
-
-func newGate() gate {
-	return gate{make(chan struct{}, 1024), make(chan struct{}, 1024), make(chan struct{})}
-}
-
-func (g gate) pass(ctx context.Context) error {
-	g.arrived <- struct{}{}
-	select {
-	case <-g.open:
-		return nil
-	case <-ctx.Done():
-		g.aborted <- struct{}{}
-		return ctx.Err()
-	}
-}
-
-func (g gate) then(script scripted.Script) scripted.Script {
-	return func(ctx context.Context, req scripted.Request) (inference.Reply, error) {
-		if err := g.pass(ctx); err != nil {
-			return inference.Reply{}, err
-		}
-		return script(ctx, req)
-	}
-}
-
-func receive(t *testing.T, n int, signals <-chan struct{}) {
-	t.Helper()
-	for i := range n {
-		select {
-		case <-signals:
-		case <-time.After(patience):
-			require.FailNow(t, "too few signals", "got %d of %d", i, n)
-		}
-	}
-}
-
 // fanOut starts n workers in one reply, and then answers.
 func fanOut(n int, answer string) scripted.Script {
 	starts := make([]inference.ToolCall, n)

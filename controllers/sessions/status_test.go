@@ -89,8 +89,8 @@ func TestFailedStatusWritesLoseNothingAndCallNoModel(t *testing.T) {
 	for _, code := range []int{http.StatusConflict, http.StatusInternalServerError} {
 		t.Run(fmt.Sprint(code), func(t *testing.T) {
 			t.Parallel()
-			gate := newGate()
-			m := newTeam(t, fanOut(2, "Done."), gate.then(worked))
+			gate := scripted.NewGate()
+			m := newTeam(t, fanOut(2, "Done."), gate.Then(worked))
 			m.failWrite.Store(new(func(n int64) int {
 				if n%3 == 0 {
 					return 0
@@ -99,7 +99,7 @@ func TestFailedStatusWritesLoseNothingAndCallNoModel(t *testing.T) {
 			}))
 			m.start("s", "")
 			m.await("s", v1alpha1.PhaseRunning)
-			close(gate.open)
+			gate.Open()
 
 			status := m.AwaitSession("s", func(s *v1alpha1.Session) bool {
 				assert.Contains(t, []v1alpha1.Phase{v1alpha1.PhaseRunning, v1alpha1.PhaseSucceeded}, s.Status.Phase)

@@ -91,7 +91,7 @@ func TestACancelAbortsCallsAtOnceThoughTheStoreCannotRecordIt(t *testing.T) {
 	m, gate := busyTeam(t, "")
 	fillDisk(t)
 	m.patch("s", "cancel: true")
-	receive(t, 3, gate.aborted)
+	gate.AwaitAborted(t, 3)
 	assert.Contains(t, ready(m.awaitReason("s", v1alpha1.ReasonStoreUnavailable)).Message, "keep spec.cancel")
 
 	execute(t, "DROP TRIGGER full")
@@ -116,7 +116,7 @@ func TestASessionCancelledWithoutItsJournalShowsNoWork(t *testing.T) {
 func TestAStoreThatTakesNoWritesParksSessionsAndLosesNothing(t *testing.T) {
 	m, gate := busyTeam(t, "")
 	fillDisk(t)
-	close(gate.open)
+	gate.Open()
 	m.start("new", "")
 	for _, name := range []string{"s", "new"} {
 		s := m.awaitReason(name, v1alpha1.ReasonStoreUnavailable)

@@ -85,14 +85,13 @@ func TestADenialReachesTheModel(t *testing.T) {
 }
 
 func TestAWriteInFlightAtAKillIsNotSentAgain(t *testing.T) {
-	gate := newGate()
+	gate := scripted.NewGate()
 	n, tools, pending := gatedWrite(t, func(ctx context.Context, _ mcptest.Call) (string, error) {
-		_, err := gate.says("")(ctx, scripted.Request{})
-		return "Patched.", err
+		return "Patched.", gate.Pass(ctx)
 	})
-	defer close(gate.open)
+	defer gate.Open()
 	n.patchSession("run", "approvals: [{id: "+pending.ID+", decision: Approve}]")
-	gate.awaitCall(t)
+	gate.AwaitArrived(t, 1)
 
 	killAndRestart(t)
 	assert.Contains(t, n.await("run", v1alpha1.PhaseSucceeded).Status.Output, "outcome is unknown")
@@ -100,16 +99,18 @@ func TestAWriteInFlightAtAKillIsNotSentAgain(t *testing.T) {
 }
 
 // remoteAudit returns once a remote agent works on a task that is in the journal.
-func remoteAudit(t *testing.T) (*tenant, *a2atest.Server, gate) {
+func remoteAudit(t *testing.T) (*tenant, *a2atest.Server, *scripted.Gate) {
 	t.Helper()
-	gate := newGate()
+	gate := scripted.NewGate()
 	remote := a2atest.Start(t, func(ctx context.Context, _ a2atest.Message) a2atest.Reply {
-		reply, _ := gate.says("Audited.")(ctx, scripted.Request{})
-		return a2atest.Reply{Chunks: []string{reply.Message.Text}}
+		if gate.Pass(ctx) != nil {
+			return a2atest.Reply{}
+		}
+		return a2atest.Reply{Chunks: []string{"Audited."}}
 	}, a2atest.Options{})
 	n := newTenant(t, cluster.ControlPlane, relays(scripted.Start("auditor", "Audit.")))
 	n.create(n.object("Loop", "auditor", fmt.Sprintf("remote: {url: %q}", remote.URL)), n.loop("lead", "auditor"), n.rig("lead", "auditor"), n.session("run"))
-	gate.awaitCall(t)
+	gate.AwaitArrived(t, 1)
 	s := n.await("run", v1alpha1.PhaseRunning)
 	require.Eventually(t, func() bool { return countRecords(t, s)["ForeignAccepted"] > 0 }, patience, tick)
 	return n, remote, gate
@@ -118,7 +119,7 @@ func remoteAudit(t *testing.T) (*tenant, *a2atest.Server, gate) {
 func TestARemoteTaskIsReattachedAfterAKill(t *testing.T) {
 	n, remote, gate := remoteAudit(t)
 	killAndRestart(t)
-	close(gate.open)
+	gate.Open()
 	assert.Equal(t, "Audited.", n.await("run", v1alpha1.PhaseSucceeded).Status.Output)
 	assert.Len(t, remote.Messages(), 1)
 }

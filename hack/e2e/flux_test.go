@@ -67,11 +67,11 @@ func TestHandPatchedCancelDoesNotWedgeFlux(t *testing.T) {
 	// Flux takes back what kubectl wrote, and leaves what kubectl-rig wrote.
 	for manager, kept := range map[string]bool{"kubectl-patch": false, "rigger-cli": true} {
 		t.Run(manager, func(t *testing.T) {
-			gate := newGate()
-			n := newTenant(t, cluster.ControlPlane, gate.says("Too late."))
+			gate := scripted.NewGate()
+			n := newTenant(t, cluster.ControlPlane, gate.Then(scripted.Says("Too late.")))
 			flux, objects := newFlux(t), commit{n.loop("lead"), n.rig("lead"), n.session("run")}
 			flux.sync(objects)
-			gate.awaitCall(t)
+			gate.AwaitArrived(t, 1)
 			n.patch("run", manager, `{"cancel": true}`)
 			n.await("run", v1alpha1.PhaseCancelled)
 
@@ -86,18 +86,18 @@ func TestHandPatchedCancelDoesNotWedgeFlux(t *testing.T) {
 
 func TestHandPatchedApprovalDoesNotWedgeFlux(t *testing.T) {
 	tools := mcptest.Start(t, map[string]mcptest.Tool{"restart": mcptest.Echo})
-	gate := newGate()
-	n := newTenant(t, cluster.ControlPlane, scripted.Steps(callOnlyTool, gate.says("Restarted.")))
+	gate := scripted.NewGate()
+	n := newTenant(t, cluster.ControlPlane, scripted.Steps(callOnlyTool, gate.Then(scripted.Says("Restarted."))))
 	lead := n.object("Loop", "lead", fmt.Sprintf("mcpServers: [{name: ops, url: %q, tools: [{name: restart, approval: Always}]}]", tools.URL))
 	flux, objects := newFlux(t), commit{lead, n.rig("lead"), n.session("run")}
 	flux.sync(objects)
 	pending := n.await("run", v1alpha1.PhaseAwaitingApproval).Status.PendingApprovals
 	require.Len(t, pending, 1)
 	n.patch("run", "kubectl-patch", fmt.Sprintf(`{"approvals": [{"id": %q, "decision": "Approve"}]}`, pending[0].ID))
-	gate.awaitCall(t)
+	gate.AwaitArrived(t, 1)
 
 	flux.sync(objects)
-	close(gate.open)
+	gate.Open()
 	require.NoError(t, flux.awaitHealth())
 	assert.Empty(t, n.await("run", v1alpha1.PhaseSucceeded).Spec.Approvals, "Flux takes the approval back")
 	assert.Len(t, tools.Calls(), 1)

@@ -17,10 +17,10 @@ import (
 )
 
 func TestSIGTERMLetsACallInFlightFinish(t *testing.T) {
-	gate := newGate()
-	n := newTenant(t, cluster.ControlPlane, gate.says("Done."))
+	gate := scripted.NewGate()
+	n := newTenant(t, cluster.ControlPlane, gate.Then(scripted.Says("Done.")))
 	n.create(n.loop("lead"), n.rig("lead"), n.session("run"))
-	gate.awaitCall(t)
+	gate.AwaitArrived(t, 1)
 
 	manager := cluster.Managers()[0]
 	const stopping = "Stopping and waiting for non leader election runnables"
@@ -29,7 +29,7 @@ func TestSIGTERMLetsACallInFlightFinish(t *testing.T) {
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
 		require.Greater(t, strings.Count(readLog(t, manager), stopping), stops)
 	}, patience, tick)
-	close(gate.open)
+	gate.Open()
 	<-manager.Exited()
 	restart(t, manager)
 
@@ -38,17 +38,17 @@ func TestSIGTERMLetsACallInFlightFinish(t *testing.T) {
 }
 
 func TestSessionGoesOnAfterSIGKILL(t *testing.T) {
-	gate := newGate()
+	gate := scripted.NewGate()
 	n := newTenant(t, cluster.ControlPlane, scripted.BySystem(map[string]scripted.Script{
-		"You are lead":   scripted.Steps(scripted.Does(scripted.Start("worker", "Work.")), gate.says("Done.")),
+		"You are lead":   scripted.Steps(scripted.Does(scripted.Start("worker", "Work.")), gate.Then(scripted.Says("Done."))),
 		"You are worker": scripted.Says("Worked."),
 	}))
 	n.create(n.loop("worker"), n.loop("lead", "worker"), n.rig("lead", "worker"), n.session("run"))
-	gate.awaitCall(t)
+	gate.AwaitArrived(t, 1)
 
 	manager := cluster.Managers()[0]
 	require.NoError(t, manager.Kill())
-	close(gate.open)
+	gate.Open()
 	restart(t, manager)
 
 	assert.EqualValues(t, 1, n.await("run", v1alpha1.PhaseSucceeded).Status.Quota.Used)

@@ -88,11 +88,11 @@ func (s *sample) sessionNames() []string {
 }
 
 func TestAuditsNeverOverlapAndEachTickHasItsOwn(t *testing.T) {
-	gate := newGate()
-	s := applyAudit(t, listFindings, gate.says("ci is cluster-admin."))
+	gate := scripted.NewGate()
+	s := applyAudit(t, listFindings, gate.Then(scripted.Says("ci is cluster-admin.")))
 
 	first := s.startPod("audit-1")
-	gate.awaitCall(t)
+	gate.AwaitArrived(t, 1)
 	first.kill()
 
 	// The Job is gone, and its Session still runs when the next tick comes.
@@ -102,7 +102,7 @@ func TestAuditsNeverOverlapAndEachTickHasItsOwn(t *testing.T) {
 
 	replacement := s.startPod("audit-1")
 	replacement.awaitProgress("Session audit-1 exists")
-	close(gate.open)
+	gate.Open()
 	report := replacement.exits(0)
 	assert.Contains(t, report, exposureFinding)
 	assert.Contains(t, report, "ci is cluster-admin.")
@@ -140,9 +140,9 @@ func TestAnAuditReportOfTwoMegabytesIsReadBackWhole(t *testing.T) {
 }
 
 func TestAnAuditThatSpendsItsBudgetFailsByNameAndKeepsWhatItFound(t *testing.T) {
-	gate := newGate()
+	gate := scripted.NewGate()
 	s := applyAudit(t, listFindings, func(ctx context.Context, req scripted.Request) (inference.Reply, error) {
-		if _, err := gate.says("")(ctx, req); err != nil {
+		if err := gate.Pass(ctx); err != nil {
 			return inference.Reply{}, err
 		}
 		reply, err := scripted.Do(scripted.Call("namespaces_list", nil))
@@ -157,7 +157,7 @@ func TestAnAuditThatSpendsItsBudgetFailsByNameAndKeepsWhatItFound(t *testing.T) 
 		require.NoError(t, cluster.Client.Get(s.t.Context(), client.ObjectKey{Namespace: s.namespace, Name: "audit-1"}, &session))
 		assert.Equal(t, partial, session.Status.Output)
 	}, patience, tick)
-	close(gate.open)
+	gate.Open()
 
 	pod.exits(exitFailed)
 	assert.Contains(t, pod.progress(), "BudgetExceeded")

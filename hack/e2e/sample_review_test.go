@@ -138,15 +138,14 @@ func TestAReviewerThatNeverAgreesIsStoppedByTheLimits(t *testing.T) {
 }
 
 func TestKillingTheOperatorWhileItPostsGivesOneComment(t *testing.T) {
-	gate := newGate()
-	defer close(gate.open)
+	gate := scripted.NewGate()
+	defer gate.Open()
 	s := applyReview(t, concludes, func(ctx context.Context, _ mcptest.Call) (string, error) {
-		_, err := gate.says("")(ctx, scripted.Request{})
-		return "created", err
+		return "created", gate.Pass(ctx)
 	})
 
 	run := startReview(t, s.kubeconfigOf("ci"), pullRequestLine+soundDiff, "--name=pr-42")
-	gate.awaitCall(t)
+	gate.AwaitArrived(t, 1)
 	killAndRestart(t)
 
 	assert.JSONEq(t, verdictOf("approve", "unknown"), run.exits(0))

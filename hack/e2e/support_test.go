@@ -22,7 +22,6 @@ import (
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
 	"github.com/rigger-dev/rigger/hack/devcluster"
-	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/scripted"
 )
 
@@ -100,32 +99,6 @@ func (n *tenant) await(name string, phase v1alpha1.Phase) *v1alpha1.Session {
 		require.Equal(t, phase, session.Status.Phase, session.Status.Conditions)
 	}, patience, tick)
 	return &session
-}
-
-// gate is a model step that waits to be let through.
-type gate struct{ reached, open chan struct{} }
-
-func newGate() gate { return gate{reached: make(chan struct{}, 16), open: make(chan struct{})} }
-
-func (g gate) says(text string) scripted.Script {
-	return func(ctx context.Context, _ scripted.Request) (inference.Reply, error) {
-		g.reached <- struct{}{}
-		select {
-		case <-g.open:
-			return scripted.Say(text)
-		case <-ctx.Done():
-			return inference.Reply{}, ctx.Err()
-		}
-	}
-}
-
-func (g gate) awaitCall(t *testing.T) {
-	t.Helper()
-	select {
-	case <-g.reached:
-	case <-time.After(patience):
-		require.FailNow(t, "the model was not called")
-	}
 }
 
 func parse(t *testing.T, manifests string) []*unstructured.Unstructured {

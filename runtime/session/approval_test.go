@@ -50,7 +50,7 @@ func TestAGrandchildsGatedCallWaitsThroughRestartsAndRunsOnce(t *testing.T) {
 
 func TestAnApprovedCallInFlightIsNotSentAgain(t *testing.T) {
 	tell(t, func(s *story) {
-		patch := s.tool("patch", gated, newGate().holds)
+		patch := s.tool("patch", gated, heldBy(scripted.NewGate()))
 		s.loop("lead", once(use("patch", "")), patch.option)
 		decision := approve(s.start().Approvals[0])
 		s.steer(decision)

@@ -73,21 +73,21 @@ func TestAnyDoubtOfTheClassifiersLeavesItToAPerson(t *testing.T) {
 
 func TestALaneIsFirstInFirstOutAndRefusesWhenFull(t *testing.T) {
 	tell(t, func(s *story) {
-		verdicts, patch := newGate(), s.tool("patch", classified, nil)
+		verdicts, patch := scripted.NewGate(), s.tool("patch", classified, nil)
 		s.loop("lead", once(use("patch", "1"), use("patch", "2"), use("patch", "3"), use("patch", "4"), scripted.Start("worker", "x")),
 			patch.option, loop.WithDelegates("worker"))
 		s.loop("worker", done)
-		s.with(s.classifier(verdicts.then(scripted.Says("APPROVE"))),
+		s.with(s.classifier(verdicts.Then(scripted.Says("APPROVE"))),
 			rig.WithHustleLimits(rig.HustleLimits{BlockingConcurrent: 1, BlockingQueued: 2, BackgroundConcurrent: 9}))
 
 		pending := s.start().Approvals
 		require.Len(s, pending, 1)
 		assert.Contains(s, pending[0].Arguments, "4")
-		assert.EqualValues(s, 1, verdicts.waiting.Load(), "a lane borrows no place")
+		assert.Equal(s, 1, verdicts.Waiting(), "a lane borrows no place")
 		assert.Equal(s, "done", s.agent("worker").Answer, "a full lane holds up no delegation")
 
 		s.restart()
-		verdicts.open()
+		verdicts.Open()
 		s.settle()
 		assert.Len(s, patch.ran(), 3)
 		for i, want := range []string{`"1"`, `"1"`, `"2"`, `"3"`} {
@@ -111,13 +111,13 @@ func TestHustlesAreChargedToTheBudget(t *testing.T) {
 
 func TestStoppingAnAgentAbortsItsClassification(t *testing.T) {
 	tell(t, func(s *story) {
-		verdicts, patch := newGate(), s.tool("patch", classified, nil)
+		verdicts, patch := scripted.NewGate(), s.tool("patch", classified, nil)
 		s.loop("lead", once(use("patch", "")), patch.option)
-		s.with(s.classifier(verdicts.then(scripted.Says("APPROVE"))))
+		s.with(s.classifier(verdicts.Then(scripted.Says("APPROVE"))))
 		s.start()
 
 		assert.Equal(s, view.Succeeded, s.steer(control.Message{Text: "stop", Interrupt: true}).Phase)
-		assert.EqualValues(s, 1, verdicts.aborted.Load())
+		assert.Equal(s, 1, verdicts.Aborted())
 		assert.Empty(s, patch.ran())
 	})
 }

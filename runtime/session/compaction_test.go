@@ -96,14 +96,14 @@ func TestTwoHundredTurnsFitASmallWindowAndSpendNoQuota(t *testing.T) {
 
 func TestBackgroundCompactionHoldsUpNoTurnUntilTheWindowIsFull(t *testing.T) {
 	tell(t, func(s *story) {
-		summary := newGate()
-		s.cramped(window, done, summary.then(scripted.Says("the gist")))
+		summary := scripted.NewGate()
+		s.cramped(window, done, summary.Then(scripted.Says("the gist")))
 		s.start(interactive)
 		assert.Equal(s, view.Idle, s.talk().Phase)
-		assert.EqualValues(s, 1, summary.waiting.Load())
+		assert.Equal(s, 1, summary.Waiting())
 
 		assert.Equal(s, view.Running, s.steer(control.Message{Text: strings.Repeat("x", 3000)}).Phase)
-		summary.open()
+		summary.Open()
 		assert.Equal(s, event.ReasonCompleted, s.wait().Reason)
 		assert.Empty(s, events[event.AttemptFailed](s))
 	})

@@ -47,14 +47,14 @@ func TestAFailedTurnLeavesAConversationIdle(t *testing.T) {
 
 func TestAnInterruptingMessageStopsTheWholeTreeFirst(t *testing.T) {
 	tell(t, func(s *story) {
-		work := newGate()
-		s.team(replies(scripted.Does(scripted.Start("worker", "x")), echo), work.then(done))
+		work := scripted.NewGate()
+		s.team(replies(scripted.Does(scripted.Start("worker", "x")), echo), work.Then(done))
 		s.start()
 
 		status := s.steer(control.Message{Text: "never mind", Interrupt: true})
 		assert.Equal(s, view.Succeeded, status.Phase)
 		assert.Equal(s, "re: never mind", status.Output)
-		assert.EqualValues(s, 1, work.aborted.Load())
+		assert.Equal(s, 1, work.Aborted())
 	})
 }
 

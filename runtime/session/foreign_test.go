@@ -36,9 +36,11 @@ func (s *story) remoteTeam(lead scripted.Script, agent foreign.Agent) {
 	s.define("worker", loop.WithRemote(loop.Remote{Agent: agent}))
 }
 
-func (g *gate) thenEchoes(ctx context.Context, msg a2atest.Message) a2atest.Reply {
-	_ = g.pass(ctx) // A cancelled task's reply goes nowhere.
-	return a2atest.Reply{Chunks: []string{"re: ", msg.Text}}
+func echoesAfter(gate *scripted.Gate) a2atest.Script {
+	return func(ctx context.Context, msg a2atest.Message) a2atest.Reply {
+		_ = gate.Pass(ctx) // A cancelled task's reply goes nowhere.
+		return a2atest.Reply{Chunks: []string{"re: ", msg.Text}}
+	}
 }
 
 // accepted waits until the journal names the remote task.
@@ -55,8 +57,8 @@ func (s *story) accepted() foreign.Task {
 }
 
 func TestAForeignChildTakesEachMessageInItsOwnTurn(t *testing.T) {
-	work := newGate()
-	s, server := withRemote(t, once(scripted.Start("worker", "one", background)), work.thenEchoes)
+	work := scripted.NewGate()
+	s, server := withRemote(t, once(scripted.Start("worker", "one", background)), echoesAfter(work))
 	s.limit(2, 1)
 	s.start()
 	task, id := s.accepted(), s.agent("worker").ID
@@ -64,7 +66,7 @@ func TestAForeignChildTakesEachMessageInItsOwnTurn(t *testing.T) {
 	s.act("lead", detached(sending(id, "three")))
 	assert.Equal(t, tool.DelegateQuotaExceeded, s.refusal("lead", starting("worker")).Kind)
 	assert.Equal(t, tool.DelegateUnauthorizedAgent, s.refusal("worker", starting("worker")).Kind)
-	work.open()
+	work.Open()
 	s.wait()
 
 	require.Len(t, s.handBacks("lead"), 3)
@@ -76,12 +78,12 @@ func TestAForeignChildTakesEachMessageInItsOwnTurn(t *testing.T) {
 }
 
 func TestARestoreReattachesToTheRemoteTask(t *testing.T) {
-	work := newGate()
-	s, server := withRemote(t, once(scripted.Start("worker", "one")), work.thenEchoes)
+	work := scripted.NewGate()
+	s, server := withRemote(t, once(scripted.Start("worker", "one")), echoesAfter(work))
 	s.start()
 	s.accepted()
 	s.restart()
-	work.open()
+	work.Open()
 	s.wait()
 
 	assert.Equal(t, []string{"re: one"}, s.last("lead").Responses())
@@ -95,7 +97,7 @@ func TestStopAndCancelEndTheRemoteTask(t *testing.T) {
 		"cancel": func(s *story) { s.steer(control.Cancel{}) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, server := withRemote(t, once(scripted.Start("worker", "one")), newGate().thenEchoes)
+			s, server := withRemote(t, once(scripted.Start("worker", "one")), echoesAfter(scripted.NewGate()))
 			s.start()
 			task := s.accepted()
 			end(s)
@@ -129,7 +131,7 @@ func TestARemotesQuestionIsItsAnswer(t *testing.T) {
 }
 
 func TestAChildWhoseRemoteContextIsGoneBecomesATombstone(t *testing.T) {
-	s, server := withRemote(t, once(scripted.Start("worker", "one")), newGate().thenEchoes)
+	s, server := withRemote(t, once(scripted.Start("worker", "one")), echoesAfter(scripted.NewGate()))
 	s.start()
 	s.accepted()
 	s.crash()

@@ -22,14 +22,14 @@ import (
 
 func TestAHundredStartsInOneReplyGiveTheQuota(t *testing.T) {
 	tell(t, func(s *story) {
-		hundred, work := scripted.Does(times(100, scripted.Start("worker", "x"))...), newGate()
-		s.team(replies(hundred, hundred, done), work.then(done))
+		hundred, work := scripted.Does(times(100, scripted.Start("worker", "x"))...), scripted.NewGate()
+		s.team(replies(hundred, hundred, done), work.Then(done))
 		s.limit(2, 8)
 		assert.Len(s, s.start().Children(), 8)
 
 		s.limit(9, 999)
 		assert.Len(s, s.restart().Children(), 8)
-		work.open()
+		work.Open()
 
 		status := s.wait()
 		assert.Equal(s, view.Succeeded, status.Phase)

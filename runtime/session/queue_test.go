@@ -18,14 +18,14 @@ import (
 
 func TestInputFoldsIntoABusyTurnAfterItsToolResults(t *testing.T) {
 	tell(t, func(s *story) {
-		work := newGate()
-		s.team(once(scripted.Start("worker", "first", background)), scripted.Steps(scripted.Does(use("slow", "")), echo), s.tool("slow", tool.Policy{}, work.holds).option)
+		work := scripted.NewGate()
+		s.team(once(scripted.Start("worker", "first", background)), scripted.Steps(scripted.Does(use("slow", "")), echo), s.tool("slow", tool.Policy{}, heldBy(work)).option)
 		s.start()
 		id := s.agent("worker").ID
 
 		assert.Equal(s, tool.DeliveryPending, s.act("lead", detached(sending(id, "second"))).DeliveryStatus)
 		assert.Equal(s, 1, s.act("lead", listing(id)).Agents[0].QueuedMessages)
-		work.open()
+		work.Open()
 		s.wait()
 
 		assert.Equal(s, 2, s.calls("worker"))
@@ -79,19 +79,19 @@ func TestAHandBackWaitsForTheParentsToolResults(t *testing.T) {
 
 func TestAQueueIsBoundedButNotForHandBacks(t *testing.T) {
 	tell(t, func(s *story) {
-		middle, worker := newGate(), newGate()
+		middle, worker := scripted.NewGate(), scripted.NewGate()
 		s.hierarchy(once(scripted.Start("middle", "x", background)),
-			replies(scripted.Does(scripted.Start("worker", "x", background)), middle.then(scripted.Does(scripted.Call("nothing", nil))), done), worker.then(done))
+			replies(scripted.Does(scripted.Start("worker", "x", background)), middle.Then(scripted.Does(scripted.Call("nothing", nil))), done), worker.Then(done))
 		s.start()
 		more := detached(sending(s.agent("middle").ID, "more"))
 		for range 64 {
 			s.act("lead", more)
 		}
 		assert.Equal(s, tool.DelegateQueueFull, s.refusal("lead", more).Kind)
-		worker.open()
+		worker.Open()
 		assert.Equal(s, 64, s.act("lead", listing("")).Agents[0].QueuedMessages)
 		s.settle()
-		middle.open()
+		middle.Open()
 
 		assert.Equal(s, view.Succeeded, s.wait().Phase)
 		assert.Len(s, s.handBacks("middle"), 1)
@@ -121,12 +121,12 @@ func TestTheLateAnswerToATimedOutMessageIsHandedBack(t *testing.T) {
 
 func TestAStartThatTimesOutLeavesTheChildUsable(t *testing.T) {
 	tell(t, func(s *story) {
-		stuck := newGate()
+		stuck := scripted.NewGate()
 		s.team(replies(
 			scripted.Does(scripted.Start("worker", "stuck", scripted.Args{"timeout_seconds": 5})),
 			toChild(func(id string) inference.ToolCall { return scripted.Send(id, "again") }),
 			done,
-		), byInput(map[string]scripted.Script{"stuck": stuck.then(done)}))
+		), byInput(map[string]scripted.Script{"stuck": stuck.Then(done)}))
 		status := s.run()
 
 		assert.Equal(s, 5*time.Second, status.EndedAt.Sub(status.StartedAt))
@@ -134,7 +134,7 @@ func TestAStartThatTimesOutLeavesTheChildUsable(t *testing.T) {
 		assert.Equal(s, "re: again", s.outcomes("lead")[1].Response)
 		assert.Empty(s, s.handBacks("lead"))
 		s.settle()
-		assert.EqualValues(s, 1, stuck.aborted.Load())
+		assert.Equal(s, 1, stuck.Aborted())
 	})
 }
 

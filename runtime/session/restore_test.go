@@ -73,12 +73,12 @@ func TestASessionSurvivesTheLossOfAnyCommit(t *testing.T) {
 
 func TestARestoreRepeatsOnlyWhatIsSafe(t *testing.T) {
 	tell(t, func(s *story) {
-		work := newGate()
-		quick, read, write := s.tool("quick", tool.Policy{}, nil), s.tool("read", tool.Policy{Idempotent: true, MaxCalls: 1}, work.holds), s.tool("write", tool.Policy{}, work.holds)
+		work := scripted.NewGate()
+		quick, read, write := s.tool("quick", tool.Policy{}, nil), s.tool("read", tool.Policy{Idempotent: true, MaxCalls: 1}, heldBy(work)), s.tool("write", tool.Policy{}, heldBy(work))
 		s.loop("lead", once(use("quick", "a"), use("read", ""), use("write", "")), quick.option, read.option, write.option)
 		s.start()
 		s.restart()
-		work.open()
+		work.Open()
 		s.wait()
 
 		assert.Len(s, quick.ran(), 1)

@@ -18,16 +18,16 @@ import (
 
 func TestStopAbortsASubtreeAndLeavesItReusable(t *testing.T) {
 	tell(t, func(s *story) {
-		work := newGate()
+		work := scripted.NewGate()
 		s.hierarchy(once(scripted.Start("middle", "x", background)),
-			once(scripted.Start("worker", "x"), scripted.Start("worker", "x", background)), work.then(done))
+			once(scripted.Start("worker", "x"), scripted.Start("worker", "x", background)), work.Then(done))
 		s.start(interactive)
 		id := s.agent("middle").ID
 
 		assert.Equal(s, tool.DelegateResult{AgentID: id, PreviousState: tool.AgentWorking, State: tool.AgentIdle}, s.act("lead", stopping(id)))
 		status := s.settle()
 		assert.Equal(s, view.Idle, status.Phase)
-		assert.EqualValues(s, 2, work.aborted.Load())
+		assert.Equal(s, 2, work.Aborted())
 		assert.Equal(s, 1, s.calls("middle"), "a hand-back within the subtree wakes no one")
 		for _, child := range status.Children() {
 			assert.Equal(s, tool.AgentIdle, child.State)
@@ -120,15 +120,15 @@ func TestAnEndedSessionLeavesNothingRunning(t *testing.T) {
 	} {
 		t.Run(string(phase), func(t *testing.T) {
 			tell(t, func(s *story) {
-				work := newGate()
+				work := scripted.NewGate()
 				s.hierarchy(replies(scripted.Does(scripted.Start("middle", "x", background)), takes(time.Minute, fails(inference.Rejected, "oops"))),
-					once(times(2, scripted.Start("worker", "x"))...), work.then(done))
+					once(times(2, scripted.Start("worker", "x"))...), work.Then(done))
 				s.start()
 
 				status := end(s)
 				assert.Equal(s, phase, status.Phase)
 				assert.Zero(s, status.InFlight)
-				assert.EqualValues(s, 2, work.aborted.Load())
+				assert.Equal(s, 2, work.Aborted())
 				require.Len(s, status.Children(), 3)
 				for _, child := range status.Children() {
 					assert.Equal(s, event.ClosedSessionEnded, child.Tombstone.Reason)

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -337,38 +335,4 @@ func ended() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	return ctx
-}
-
-// gate holds calls until it is opened, and counts those that wait or gave up.
-type gate struct {
-	opened           chan struct{}
-	open             func()
-	waiting, aborted atomic.Int32
-}
-
-func newGate() *gate {
-	g := &gate{opened: make(chan struct{})}
-	g.open = sync.OnceFunc(func() { close(g.opened) })
-	return g
-}
-
-func (g *gate) pass(ctx context.Context) error {
-	g.waiting.Add(1)
-	defer g.waiting.Add(-1)
-	select {
-	case <-g.opened:
-		return nil
-	case <-ctx.Done():
-		g.aborted.Add(1)
-		return ctx.Err()
-	}
-}
-
-func (g *gate) then(script scripted.Script) scripted.Script {
-	return func(ctx context.Context, req scripted.Request) (inference.Reply, error) {
-		if err := g.pass(ctx); err != nil {
-			return inference.Reply{}, err
-		}
-		return script(ctx, req)
-	}
 }

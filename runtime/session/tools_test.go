@@ -22,13 +22,13 @@ import (
 
 func TestToolsRunInParallelUpToTheLimit(t *testing.T) {
 	tell(t, func(s *story) {
-		work := newGate()
-		slow := s.tool("slow", tool.Policy{}, work.holds)
+		work := scripted.NewGate()
+		slow := s.tool("slow", tool.Policy{}, heldBy(work))
 		s.loop("lead", once(times(20, use("slow", ""))...), slow.option)
 		s.start()
-		assert.EqualValues(s, 8, work.waiting.Load())
+		assert.Equal(s, 8, work.Waiting())
 
-		work.open()
+		work.Open()
 		assert.EqualValues(s, 20, s.wait().Usage.ToolCalls)
 		ids := map[string]bool{}
 		for _, call := range slow.ran() {

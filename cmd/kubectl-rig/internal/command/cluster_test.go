@@ -112,7 +112,7 @@ func TestConcurrentEditsAllLandOnce(t *testing.T) {
 
 func TestSteeringShowsInAWatchAndInFollowedLogs(t *testing.T) {
 	t.Parallel()
-	s := inCluster(t, delegating(newGate().before(echo), "ada", "bob"))
+	s := inCluster(t, delegating(scripted.NewGate().Then(echo), "ada", "bob"))
 	s.create(t, "job", v1alpha1.SessionSpec{})
 	watch, logs := start(t, nil, s.args("tree", "job", "-w")...), start(t, nil, s.args("logs", "job", "-f")...)
 	s.env.AwaitSession("job", func(s *v1alpha1.Session) bool { return len(s.Status.Children) == 2 })
@@ -135,7 +135,7 @@ func TestSteeringShowsInAWatchAndInFollowedLogs(t *testing.T) {
 
 func TestRunEndsWhenItsSessionIsDeleted(t *testing.T) {
 	t.Parallel()
-	s := inCluster(t, newGate().before(echo))
+	s := inCluster(t, scripted.NewGate().Then(echo))
 	session := s.create(t, "doomed", v1alpha1.SessionSpec{RigRevision: "later"})
 	p := start(t, strings.NewReader(""), s.args("run", "team", "--name", "doomed")...)
 	p.stderr.await(t, "Pending: RigRevisionMismatch")
@@ -184,23 +184,23 @@ func TestCommandsSayWhichPartOfRiggerAClusterLacks(t *testing.T) {
 
 // This test stops the shared operator, so it does not run in parallel.
 func TestRunRidesOutRestartsOfTheOperator(t *testing.T) {
-	held := newGate()
-	s := inCluster(t, held.before(echo))
+	held := scripted.NewGate()
+	s := inCluster(t, held.Then(echo))
 	s.env.Cluster.StopOperator(t)
 	p := start(t, nil, s.args("run", "team", "Go.")...)
 	p.stderr.await(t, "Waiting for the cluster")
 	s.env.Cluster.RestartOperator(t, riggertest.WithOptions(func(o *controllers.Options) { o.Sessions.DrainTimeout = time.Millisecond }))
-	held.await(t)
+	held.AwaitArrived(t, 1)
 	s.env.Cluster.StopOperator(t)
-	held.open()
+	held.Open()
 	s.env.Cluster.RestartOperator(t)
 	assert.Equal(t, "Heard: Go.", p.wait(t, 0).stdout)
 }
 
 func TestRunRidesOutAnOutageOfTheAPIServer(t *testing.T) {
 	t.Parallel()
-	held := newGate()
-	s := inCluster(t, held.before(echo))
+	held := scripted.NewGate()
+	s := inCluster(t, held.Then(echo))
 	server, err := url.Parse(s.env.Cluster.Config.Host)
 	require.NoError(t, err)
 	link := newRelay(t, server.Host)
@@ -209,7 +209,7 @@ func TestRunRidesOutAnOutageOfTheAPIServer(t *testing.T) {
 
 	link.cut(true)
 	p.stderr.await(t, "Waiting for the cluster")
-	held.open()
+	held.Open()
 	s.env.Await("job")
 	link.cut(false)
 	assert.Equal(t, "Heard: Go.", p.wait(t, 0).stdout)

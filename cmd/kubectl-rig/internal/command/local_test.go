@@ -43,8 +43,8 @@ func TestLocalKeysComeFromSecretsOrANamedVariable(t *testing.T) {
 
 func TestLocalRunsShareAFolderButNotASession(t *testing.T) {
 	t.Parallel()
-	held := newGate()
-	s := onThisMachine(t, held.before(echo))
+	held := scripted.NewGate()
+	s := onThisMachine(t, held.Then(echo))
 	var runs []*process
 	for i := range 4 {
 		runs = append(runs, start(t, nil, s.args("run", "team", fmt.Sprint(i), "--name", fmt.Sprint("run-", i))...))
@@ -53,7 +53,7 @@ func TestLocalRunsShareAFolderButNotASession(t *testing.T) {
 		p.stderr.await(t, "Running")
 	}
 	assert.Contains(t, s.rig(t, 1, "run", "team", "--name", "run-0").stderr, "another command has the local Session")
-	held.open()
+	held.Open()
 	for i, p := range runs {
 		assert.Equal(t, fmt.Sprint("Heard: ", i), p.wait(t, 0).stdout)
 	}

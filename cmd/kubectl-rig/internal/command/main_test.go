@@ -197,34 +197,3 @@ func patching(arguments scripted.Args) scripted.Script {
 		return scripted.Say(req.Results()[0].Text)
 	})
 }
-
-// gate holds a script's calls until it is opened.
-type gate struct{ entered, opened chan struct{} }
-
-func newGate() gate { return gate{make(chan struct{}, 1), make(chan struct{})} }
-
-func (g gate) before(script scripted.Script) scripted.Script {
-	return func(ctx context.Context, req scripted.Request) (inference.Reply, error) {
-		select {
-		case g.entered <- struct{}{}:
-		default:
-		}
-		select {
-		case <-g.opened:
-			return script(ctx, req)
-		case <-ctx.Done():
-			return inference.Reply{}, ctx.Err()
-		}
-	}
-}
-
-func (g gate) await(t *testing.T) {
-	t.Helper()
-	select {
-	case <-g.entered:
-	case <-time.After(patience):
-		require.FailNow(t, "the model was never called")
-	}
-}
-
-func (g gate) open() { close(g.opened) }

@@ -97,15 +97,15 @@ func TestTheExitCodeTellsTheOutcome(t *testing.T) {
 
 func TestAnInterruptedRunGoesOnByName(t *testing.T) {
 	everywhere(t, func(t *testing.T, open opener) {
-		held := newGate()
-		s := open(t, delegating(held.before(echo), "ada"))
+		held := scripted.NewGate()
+		s := open(t, delegating(held.Then(echo), "ada"))
 		p := start(t, nil, s.args("run", "team", "Go.", "--name", "long")...)
-		held.await(t)
+		held.AwaitArrived(t, 1)
 		p.stderr.await(t, "Running")
 		p.interrupt()
 		assert.Contains(t, p.wait(t, 130).stderr, "kubectl rig run team --name long")
 
-		held.open()
+		held.Open()
 		s.runFlags = nil // The pinned definitions are enough.
 		assert.Equal(t, "Heard: Be ada.", s.rig(t, 0, "run", "team", "--name", "long").stdout)
 		assert.Contains(t, s.rig(t, 0, "tree", "long").stdout, " 1/300 ")
@@ -114,7 +114,7 @@ func TestAnInterruptedRunGoesOnByName(t *testing.T) {
 
 func TestCancelOnExitEndsASessionThatOutlastsTheTimeout(t *testing.T) {
 	everywhere(t, func(t *testing.T, open opener) {
-		s := open(t, newGate().before(echo))
+		s := open(t, scripted.NewGate().Then(echo))
 		s.rig(t, 4, "run", "team", "Go.", "--name", "slow", "--timeout", "2s", "--cancel-on-exit")
 		s.rig(t, 3, "run", "team", "--name", "slow")
 	})
