@@ -24,6 +24,9 @@ type Session struct {
 	Spec SessionSpec `json:"spec,omitzero"`
 
 	// Status is a bounded view of the Session's journal.
+	// ---
+	// It has one writer, and tracking each field's would be a third of the object.
+	// +structType=atomic
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status SessionStatus `json:"status,omitzero"`
 }

@@ -10,6 +10,10 @@ import (
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
+// ballast is never touched, so it takes no memory. It counts as live heap, which
+// keeps a small heap from being collected many times a second.
+var ballast []byte
+
 // setUpProcess sends every library's log to one JSON stream, and makes the
 // garbage collector work harder before the container's memory limit is reached.
 func setUpProcess(level slog.Level) {
@@ -18,6 +22,7 @@ func setUpProcess(level slog.Level) {
 	logf.SetLogger(logr.FromSlogHandler(handler))
 	klog.SetLogger(logr.FromSlogHandler(handler))
 
+	ballast = make([]byte, 32<<20)
 	if _, err := memlimit.Set(); err != nil {
 		slog.Info("Running without a memory limit", "cause", err)
 	}

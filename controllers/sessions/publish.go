@@ -2,11 +2,9 @@ package sessions
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
@@ -54,18 +52,4 @@ func urgent(before, after *v1alpha1.SessionStatus) bool {
 	default:
 		return true
 	}
-}
-
-// writeStatus writes only over the version that was read, so that status never
-// goes backwards. After a conflict the watch brings the Session back.
-func (r *Reconciler) writeStatus(ctx context.Context, s *v1alpha1.Session) (written bool, err error) {
-	err = r.client.Status().Update(ctx, s)
-	if err == nil || apierrors.IsNotFound(err) {
-		return err == nil, nil
-	}
-	if apierrors.IsConflict(err) {
-		r.enqueue(requestFor(s), writeInterval, normalPriority) // Should it not, nothing is lost.
-		return false, nil
-	}
-	return false, fmt.Errorf("write status: %w", err)
 }

@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +26,7 @@ import (
 type Reconciler struct {
 	client    client.Client
 	reader    client.Reader
+	statuses  rest.Interface
 	events    events.EventRecorder
 	store     *sqlstore.Store
 	resolver  *resolve.Resolver

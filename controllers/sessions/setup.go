@@ -46,7 +46,12 @@ func Setup(mgr ctrl.Manager, store *sqlstore.Store, resolver *resolve.Resolver, 
 	if err != nil {
 		return nil, err
 	}
+	statuses, err := newStatusClient(mgr)
+	if err != nil {
+		return nil, err
+	}
 	r := &Reconciler{
+		statuses:  statuses,
 		client:    mgr.GetClient(),
 		reader:    mgr.GetAPIReader(),
 		events:    mgr.GetEventRecorder("rigger"),

@@ -45,6 +45,21 @@ func TestStatusShowsTheAnswerTheChildrenAndATombstone(t *testing.T) {
 	assert.False(t, status.Tombstones[0].Time.Before(status.StartTime))
 }
 
+func TestAStatusWriteLeavesTheSpecAndItsOwnerAlone(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, echo, worked)
+	m.start("s", "")
+	s := m.await("s", v1alpha1.PhaseSucceeded)
+
+	assert.Equal(t, v1alpha1.SessionSpec{Rig: "team", Input: "Go."}, s.Spec)
+	assert.EqualValues(t, 1, s.Generation)
+	owned := map[string]string{}
+	for _, entry := range s.ManagedFields {
+		owned[entry.Subresource] += entry.FieldsV1.GetRawString()
+	}
+	assert.Equal(t, map[string]string{"": `{"f:spec":{"f:input":{},"f:rig":{}}}`, "status": `{"f:status":{}}`}, owned)
+}
+
 func TestWritesAreCoalesced(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, fanOut(4, "Done."), worked)

@@ -490,6 +490,7 @@ spec:
                     type: integer
                 type: object
             type: object
+            x-kubernetes-map-type: atomic
         type: object
     served: true
     storage: true
