@@ -79,6 +79,7 @@ func enqueueSettled(rig *v1alpha1.Rig, q queue) {
 }
 
 func (r *rigReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	r.resolver.NoteEdit() // For those that passed no webhook.
 	var rig v1alpha1.Rig
 	if err := r.client.Get(ctx, req.NamespacedName, &rig); err != nil || !r.share.owns(&rig) {
 		if apierrors.IsNotFound(err) {

@@ -80,6 +80,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		return fmt.Errorf("index Rigs: %w", err)
 	}
 	resolver := resolve.New(mgr.GetAPIReader(), env)
+	resolver.Sole = !opts.Store.Shared()
 	reconciler, err := sessions.Setup(mgr, opts.Store, resolver, env.Connector, opts.Sessions)
 	if err != nil {
 		return fmt.Errorf("set up the Session reconciler: %w", err)

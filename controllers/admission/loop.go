@@ -41,6 +41,7 @@ func (v *loopValidator) ValidateUpdate(ctx context.Context, old, loop *v1alpha1.
 }
 
 func (v *loopValidator) ValidateDelete(ctx context.Context, loop *v1alpha1.Loop) (admission.Warnings, error) {
+	defer v.resolver.NoteEdit()
 	return verdict(ctx, adviser(v.adviseOnDeletion).ask(ctx, loop))
 }
 
@@ -50,6 +51,7 @@ func graphFields(spec v1alpha1.LoopSpec) v1alpha1.LoopSpec {
 }
 
 func (v *loopValidator) validate(ctx context.Context, old v1alpha1.LoopSpec, loop *v1alpha1.Loop, advice adviser) (admission.Warnings, error) {
+	defer v.resolver.NoteEdit()
 	_, problems := manifest.CheckLoop(loop.Name, loop.Spec)
 	forbidden, err := v.access.checkSecrets(ctx, loopParts(old), loopParts(loop.Spec))
 	if err != nil {

@@ -22,6 +22,7 @@ func (v *rigValidator) ValidateCreate(ctx context.Context, rig *v1alpha1.Rig) (a
 }
 
 func (v *rigValidator) ValidateUpdate(ctx context.Context, old, rig *v1alpha1.Rig) (admission.Warnings, error) {
+	defer v.resolver.NoteEdit()
 	problems, err := v.check(ctx, old.Spec, rig)
 	if err != nil {
 		return undecided(err)

@@ -22,7 +22,7 @@ type sessionValidator struct {
 }
 
 func (v *sessionValidator) ValidateCreate(ctx context.Context, session *v1alpha1.Session) (admission.Warnings, error) {
-	build, err := v.storedRig(ctx, session)
+	build, err := v.resolver.ForAdmission(ctx, session)
 	if err != nil {
 		return undecided(err)
 	}
@@ -30,12 +30,7 @@ func (v *sessionValidator) ValidateCreate(ctx context.Context, session *v1alpha1
 	if err != nil {
 		return undecided(err)
 	}
-
-	problems := slices.Concat(manifest.CheckNewSession(session, build, v.resolver.Ceilings()), forbidden)
-	if len(problems) == 0 && !dryRun(ctx) {
-		v.resolver.Admitted(session.UID, build)
-	}
-	return verdict(ctx, problems)
+	return verdict(ctx, slices.Concat(manifest.CheckNewSession(session, build, v.resolver.Ceilings()), forbidden))
 }
 
 func (v *sessionValidator) ValidateUpdate(ctx context.Context, old, session *v1alpha1.Session) (admission.Warnings, error) {
@@ -52,10 +47,6 @@ func (v *sessionValidator) ValidateUpdate(ctx context.Context, old, session *v1a
 
 func (*sessionValidator) ValidateDelete(context.Context, *v1alpha1.Session) (admission.Warnings, error) {
 	return nil, nil
-}
-
-func (v *sessionValidator) storedRig(ctx context.Context, session *v1alpha1.Session) (*manifest.Build, error) {
-	return v.resolver.Resolve(ctx, types.NamespacedName{Namespace: session.Namespace, Name: session.Spec.Rig}, time.Now())
 }
 
 // checkNewPrimers reads the Rig only if a message names a primer that none did before.
@@ -75,7 +66,7 @@ func (v *sessionValidator) checkNewPrimers(ctx context.Context, old, session *v1
 	if !anyNew {
 		return nil, nil
 	}
-	build, err := v.storedRig(ctx, session)
+	build, err := v.resolver.Resolve(ctx, types.NamespacedName{Namespace: session.Namespace, Name: session.Spec.Rig}, time.Now())
 	if err != nil || build == nil {
 		return nil, err
 	}

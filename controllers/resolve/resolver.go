@@ -19,21 +19,23 @@ import (
 	"github.com/rigger-dev/rigger/controllers/manifest"
 )
 
-const (
-	maxRestored = 64
-	// admittedTTL outlasts the way from the webhook to the first reconcile.
-	admittedTTL = 30 * time.Second
-)
+const maxRestored = 64
 
 // Resolver reads and builds Rigs. It is safe for concurrent use.
 type Resolver struct {
+	// Sole says that no other process admits edits of Rigs and Loops, so that this
+	// one hears of each through NoteEdit before it is stored.
+	Sole bool
+
 	reader client.Reader
 	env    manifest.Environment
 
 	mu   sync.Mutex
 	rigs map[types.NamespacedName]*tracker
+	// edited is when a Rig or Loop last changed, or was about to.
+	edited time.Time
 
-	admitted *cache.Expiring // Session UID to *manifest.Build
+	admitted *cache.Expiring // Session UID to *read
 	restored *lru.Cache      // pin to *manifest.Build
 }
 
@@ -58,32 +60,7 @@ func (r *Resolver) Resolve(ctx context.Context, key types.NamespacedName, notBef
 	if !manifest.ValidName(key.Name) {
 		return nil, nil
 	}
-	read := r.readSince(key, notBefore)
-	select {
-	case <-read.done:
-		return read.build, read.err
-	case <-ctx.Done():
-		return nil, fmt.Errorf("read Rig %s: %w", key, context.Cause(ctx))
-	}
-}
-
-// Admitted notes the build that a new Session passed every check against, so that
-// the read made for the webhook serves ForSession too.
-func (r *Resolver) Admitted(session types.UID, build *manifest.Build) {
-	r.admitted.Set(session, build, admittedTTL)
-}
-
-// ForSession returns the Rig that a Session should start on, which is never older
-// than the Session. The build is nil if the Rig does not exist.
-func (r *Resolver) ForSession(ctx context.Context, session *v1alpha1.Session) (*manifest.Build, error) {
-	if noted, ok := r.admitted.Get(session.UID); ok {
-		r.admitted.Delete(session.UID)
-		// After an edit, the Session may be waiting for another revision.
-		if build, ok := noted.(*manifest.Build); ok && session.Generation == 1 {
-			return build, nil
-		}
-	}
-	return r.Resolve(ctx, types.NamespacedName{Namespace: session.Namespace, Name: session.Spec.Rig}, time.Now())
+	return r.readSince(key, notBefore).wait(ctx)
 }
 
 // Check builds a Rig that is not stored yet with its Loops as they are stored now.

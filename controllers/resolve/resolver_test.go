@@ -218,9 +218,9 @@ func TestADeletedRigIsFreed(t *testing.T) {
 func TestTheReadAtAdmissionServesTheSessionOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, 1)
-	session := &v1alpha1.Session{ObjectMeta: metav1.ObjectMeta{Namespace: f.key.Namespace, UID: "uid", Generation: 1}, Spec: v1alpha1.SessionSpec{Rig: "r"}}
-	admitted := f.resolve(time.Now())
-	f.Admitted(session.UID, admitted)
+	session := &v1alpha1.Session{ObjectMeta: metav1.ObjectMeta{Namespace: f.key.Namespace, UID: "uid", Generation: 1}, Spec: v1alpha1.SessionSpec{Rig: "r", Input: "Go."}}
+	admitted, err := f.ForAdmission(t.Context(), session)
+	require.NoError(t, err)
 	f.takeReads()
 
 	build, err := f.ForSession(t.Context(), session)
@@ -231,6 +231,37 @@ func TestTheReadAtAdmissionServesTheSessionOnce(t *testing.T) {
 	_, err = f.ForSession(t.Context(), session)
 	require.NoError(t, err)
 	assert.NotEmpty(t, f.takeReads())
+}
+
+func TestOnlyAdmissionByASoleProcessUsesAnEarlierRead(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		sole, noted bool
+		admitsOn    string
+	}{
+		"sole":          {sole: true, admitsOn: "first"},
+		"edit noted":    {sole: true, noted: true, admitsOn: "second"},
+		"with replicas": {admitsOn: "second"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, 1)
+			f.Sole = c.sole
+			f.resolve(time.Now())
+			if c.noted {
+				f.NoteEdit()
+			}
+			f.applyLoop("loop-0", "second")
+
+			session := &v1alpha1.Session{ObjectMeta: metav1.ObjectMeta{Namespace: f.key.Namespace, UID: "uid", Generation: 1}, Spec: v1alpha1.SessionSpec{Rig: "r", Input: "Go."}}
+			admitted, err := f.ForAdmission(t.Context(), session)
+			require.NoError(t, err)
+			started, err := f.ForSession(t.Context(), session)
+			require.NoError(t, err)
+			assert.Equal(t, "second", started.Bundle.Loops["loop-0"].Instructions)
+			assert.Equal(t, c.admitsOn, admitted.Bundle.Loops["loop-0"].Instructions)
+		})
+	}
 }
 
 func TestRestoreIgnoresCeilingsAndKeepsNamespacesApart(t *testing.T) {

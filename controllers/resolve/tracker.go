@@ -2,15 +2,20 @@ package resolve
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
+	"github.com/rigger-dev/rigger/controllers/manifest"
 )
 
-// readTimeout bounds a live read, which belongs to none of those who wait for it.
-const readTimeout = 30 * time.Second
+const (
+	// readTimeout bounds a live read, which belongs to none of those who wait for it.
+	readTimeout  = 30 * time.Second
+	longestPause = 50 * time.Millisecond
+)
 
 // tracker orders the live reads of one Rig, one at a time. Resolver.mu guards it.
 type tracker struct {
@@ -27,6 +32,15 @@ type read struct {
 	done  chan struct{}
 	snapshot
 	err error
+}
+
+func (r *read) wait(ctx context.Context) (*manifest.Build, error) {
+	select {
+	case <-r.done:
+		return r.build, r.err
+	case <-ctx.Done():
+		return nil, fmt.Errorf("read the Rig: %w", context.Cause(ctx))
+	}
 }
 
 // readSince returns a read that began, or will begin, no earlier than notBefore.
@@ -67,12 +81,17 @@ func (r *Resolver) startNext(key types.NamespacedName, t *tracker) {
 		ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 		defer cancel()
 		current.snapshot, current.err = r.read(ctx, key, previous)
-		r.finish(key, t)
+		pause := r.publish(t)
 		close(current.done)
+		time.Sleep(pause)
+		r.finish(key, t)
 	}()
 }
 
-func (r *Resolver) finish(key types.NamespacedName, t *tracker) {
+// publish keeps a read's result, and returns how long to wait before the next.
+// Callers that pile up during a read are a burst, and a pause lets more of them
+// share one.
+func (r *Resolver) publish(t *tracker) (pause time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
@@ -81,6 +100,15 @@ func (r *Resolver) finish(key types.NamespacedName, t *tracker) {
 	case t.running.err == nil:
 		t.last = nil
 	}
+	if t.next == nil {
+		return 0
+	}
+	return min(2*time.Since(t.running.began), longestPause)
+}
+
+func (r *Resolver) finish(key types.NamespacedName, t *tracker) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	t.running = nil
 	switch {
 	case t.next != nil:
