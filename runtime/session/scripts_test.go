@@ -148,7 +148,9 @@ func (p *probe) ran() []tool.Call {
 func use(name, text string) inference.ToolCall { return scripted.Call(name, probeArguments{text}) }
 
 // holds is a tool's work that waits at the gate.
-func (g *gate) holds(ctx context.Context, _ tool.Call) (string, error) { return "passed", g.pass(ctx) }
+func heldBy(gate *scripted.Gate) func(context.Context, tool.Call) (string, error) {
+	return func(ctx context.Context, _ tool.Call) (string, error) { return "passed", gate.Pass(ctx) }
+}
 
 // deaf is a tool's work that ignores its context until the test is over.
 func (s *story) deaf(context.Context, tool.Call) (string, error) {
