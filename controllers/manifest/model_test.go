@@ -32,11 +32,12 @@ func connected(t *testing.T) manifest.Environment {
 	return manifest.Environment{Namespace: "team", Connector: connector}
 }
 
-// echoServer answers with the path and the credentials that it was called with.
+// echoServer answers with the path and the credentials that it was called with,
+// the latter in upper case, since a client hides a key that comes back as it was.
 func echoServer(t *testing.T) string {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		seen := strings.TrimSpace(r.URL.Path + " " + r.Header.Get("Authorization"))
+		seen := strings.TrimSpace(r.URL.Path + " " + strings.ToUpper(r.Header.Get("Authorization")))
 		scripted.New(scripted.Says(seen)).ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
@@ -53,8 +54,8 @@ func TestModelsInherit(t *testing.T) {
 	const (
 		shared   = `{name: shared, effort: low, contextWindow: 9000, baseURL: "URL/rig", apiKeySecretRef: {name: rig, key: k}}`
 		own      = `model: {name: own, baseURL: "URL/loop", apiKeySecretRef: {name: loop, key: k}}`
-		viaRig   = "/rig/chat/completions Bearer team/rig"
-		viaLoop  = "/loop/chat/completions Bearer team/loop"
+		viaRig   = "/rig/chat/completions BEARER TEAM/RIG"
+		viaLoop  = "/loop/chat/completions BEARER TEAM/LOOP"
 		runtimes = `, delegates: [a], runtimes: [{delegate: a, name: r, model: {name: cheap}}]`
 	)
 	ofLoop := loop.Definition.Inference
