@@ -68,7 +68,7 @@ func TestAFailedTurnLeavesAConversationIdle(t *testing.T) {
 func busyTeam(t *testing.T, fields string) (*team, *scripted.Gate) {
 	t.Helper()
 	gate := scripted.NewGate()
-	m := newTeam(t, fanOut(3, "Done."), gate.Then(worked))
+	m := newTeam(t, fanOut(3), gate.Then(worked))
 	m.start("s", fields)
 	gate.AwaitArrived(t, 3)
 	return m, gate
@@ -177,7 +177,7 @@ func TestADrainThatMeetsSessionsStartingAndEndingRepeatsNoCall(t *testing.T) {
 	const count = 30
 	gate := scripted.NewGate()
 	gate.Open()
-	m := newTeam(t, fanOut(2, "Done."), gate.Then(worked))
+	m := newTeam(t, fanOut(2), gate.Then(worked))
 	for i := range count {
 		m.start(fmt.Sprint("s", i), "suspend: true")
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 func TestTheQuotaHoldsAcrossARestart(t *testing.T) {
-	m := newTeam(t, fanOut(100, "Done."), worked)
+	m := newTeam(t, fanOut(100), worked)
 	m.start("s", "interactive: true, limits: {quota: 8}")
 	status := m.await("s", v1alpha1.PhaseIdle).Status
 	assert.Len(t, status.Children, 8)

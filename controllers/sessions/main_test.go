@@ -166,12 +166,12 @@ func ready(s *v1alpha1.Session) metav1.Condition {
 }
 
 // fanOut starts n workers in one reply, and then answers.
-func fanOut(n int, answer string) scripted.Script {
+func fanOut(n int) scripted.Script {
 	starts := make([]inference.ToolCall, n)
 	for i := range starts {
 		starts[i] = scripted.Start("worker", "Work.")
 	}
-	return scripted.Steps(scripted.Does(starts...), scripted.Says(answer))
+	return scripted.Steps(scripted.Does(starts...), scripted.Says("Done."))
 }
 
 func echo(_ context.Context, req scripted.Request) (inference.Reply, error) {

@@ -106,20 +106,20 @@ func encodedSize(value any) int {
 }
 
 // cut fits text in limit bytes without splitting a character.
-func cut(text string, limit int) (string, bool) {
+func cut(text string, limit int) string {
 	if len(text) <= limit {
-		return text, false
+		return text
 	}
 	// The copy lets go of the whole, which may have megabytes.
-	return strings.Clone(strings.ToValidUTF8(text[:limit], "")), true
+	return strings.Clone(strings.ToValidUTF8(text[:limit], ""))
 }
 
 // cutEncoded also keeps JSON's escapes, of up to six bytes each, from more than
 // doubling the text.
 func cutEncoded(text string, limit int) (string, bool) {
-	kept, _ := cut(text, limit)
+	kept := cut(text, limit)
 	for encodedSize(kept) > 2*limit {
-		kept, _ = cut(kept, len(kept)*3/4)
+		kept = cut(kept, len(kept)*3/4)
 	}
 	return kept, len(kept) < len(text)
 }

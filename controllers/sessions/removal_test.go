@@ -21,7 +21,7 @@ func waitingRemote(t *testing.T) (*team, *v1alpha1.Session, *a2atest.Server) {
 	remote := a2atest.Start(t, func(context.Context, a2atest.Message) a2atest.Reply {
 		return a2atest.Reply{State: sdk.TaskStateInputRequired, Status: "Which cluster?"}
 	}, a2atest.Options{})
-	m := newTeam(t, fanOut(1, "Done."), worked)
+	m := newTeam(t, fanOut(1), worked)
 	m.apply("Loop", "worker", "{remote: {url: '"+remote.URL+"'}}")
 	m.start("s", "interactive: true")
 	return m, m.await("s", v1alpha1.PhaseIdle), remote

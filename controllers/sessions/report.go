@@ -107,7 +107,7 @@ func (r *report) status(s *v1alpha1.Session) v1alpha1.SessionStatus {
 // oneLine keeps a server's words, which people print raw, from acting on a terminal.
 func oneLine(message string) string {
 	const limit = 1000 // Also fits an Event's note.
-	message, _ = cut(message, limit)
+	message = cut(message, limit)
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r

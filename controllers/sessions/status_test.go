@@ -62,7 +62,7 @@ func TestAStatusWriteLeavesTheSpecAndItsOwnerAlone(t *testing.T) {
 
 func TestWritesAreCoalesced(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t, fanOut(4, "Done."), worked)
+	m := newTeam(t, fanOut(4), worked)
 	m.start("s", "")
 	status := m.await("s", v1alpha1.PhaseSucceeded).Status
 
@@ -105,7 +105,7 @@ func TestFailedStatusWritesLoseNothingAndCallNoModel(t *testing.T) {
 		t.Run(fmt.Sprint(code), func(t *testing.T) {
 			t.Parallel()
 			gate := scripted.NewGate()
-			m := newTeam(t, fanOut(2, "Done."), gate.Then(worked))
+			m := newTeam(t, fanOut(2), gate.Then(worked))
 			m.failWrite.Store(new(func(n int64) int {
 				if n%3 == 0 {
 					return 0
@@ -143,7 +143,7 @@ func TestAFinishedSessionNeverChanges(t *testing.T) {
 
 func TestAWipedStatusIsRebuiltFromTheJournal(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t, fanOut(2, "Done."), worked)
+	m := newTeam(t, fanOut(2), worked)
 	m.start("s", "")
 	s := m.await("s", v1alpha1.PhaseSucceeded)
 
@@ -165,7 +165,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	}{
 		"rejected":   {fails(inference.Rejected, "no such\x1b[31m model"), "", v1alpha1.ReasonModelError, "no such"},
 		"down":       {fails(inference.Transient, "overloaded"), "", v1alpha1.ReasonModelError, "after 6 attempts"},
-		"calls":      {fanOut(4, "Done."), "limits: {modelCalls: 3}", v1alpha1.ReasonBudgetExceeded, "limits.modelCalls"},
+		"calls":      {fanOut(4), "limits: {modelCalls: 3}", v1alpha1.ReasonBudgetExceeded, "limits.modelCalls"},
 		"tokens":     {echo, "limits: {tokens: 1}", v1alpha1.ReasonBudgetExceeded, "limits.tokens"},
 		"never ends": {scripted.Does(scripted.Call("ListAgents", "{}")), "", v1alpha1.ReasonStepLimitExceeded, "25 steps"},
 		"no answer":  {scripted.Says(""), "", v1alpha1.ReasonEmptyOutput, "no answer"},

@@ -23,7 +23,7 @@ import (
 // idleTeam returns once Session "s" has started two workers and is idle.
 func idleTeam(t *testing.T) (*team, *v1alpha1.Session) {
 	t.Helper()
-	m := newTeam(t, fanOut(2, "Done."), worked)
+	m := newTeam(t, fanOut(2), worked)
 	m.start("s", "interactive: true")
 	return m, m.await("s", v1alpha1.PhaseIdle)
 }
