@@ -3,11 +3,11 @@ package loop
 import (
 	"fmt"
 	"maps"
-	"path"
 	"reflect"
 	"slices"
 
 	"github.com/rigger-dev/rigger/runtime/identity"
+	"github.com/rigger-dev/rigger/runtime/internal/glob"
 	"github.com/rigger-dev/rigger/runtime/internal/schema"
 	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
@@ -61,9 +61,9 @@ func (b *builder) checkModes() {
 				report("mode %q: %v", mode.Name, err)
 			}
 		}
-		for _, glob := range mode.Tools {
-			if _, err := path.Match(glob, ""); err != nil || text.Blank(glob) {
-				report("mode %q lists %q; use a tool's name or a glob such as get_*", mode.Name, glob)
+		for _, pattern := range mode.Tools {
+			if _, err := glob.Match(pattern, ""); err != nil || text.Blank(pattern) {
+				report("mode %q lists %q; use a tool's name or a glob such as get_*", mode.Name, pattern)
 			}
 		}
 	}

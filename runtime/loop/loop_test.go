@@ -158,3 +158,9 @@ func TestDefinitionsAreImmutable(t *testing.T) {
 	assert.Equal(t, want.OutputSchema(), got.OutputSchema())
 	assert.NotNil(t, got.ToolSets()[0])
 }
+
+func TestAModesGlobGivesTheSlashNoMeaning(t *testing.T) {
+	mode := loop.Mode{Tools: []string{"get*"}}
+	assert.True(t, mode.Permits("get/pods"))
+	assert.False(t, mode.Permits("set/pods"))
+}

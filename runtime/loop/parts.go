@@ -2,13 +2,13 @@ package loop
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"time"
 
 	"github.com/rigger-dev/rigger/runtime/foreign"
 	"github.com/rigger-dev/rigger/runtime/identity"
 	"github.com/rigger-dev/rigger/runtime/inference"
+	"github.com/rigger-dev/rigger/runtime/internal/glob"
 )
 
 // Delegation says how a Loop may use its delegates.
@@ -42,8 +42,8 @@ type Mode struct {
 
 // Permits reports whether the mode keeps the named tool.
 func (m Mode) Permits(tool string) bool {
-	return m.Tools == nil || slices.ContainsFunc(m.Tools, func(glob string) bool {
-		matched, _ := path.Match(glob, tool) // Define has checked the pattern.
+	return m.Tools == nil || slices.ContainsFunc(m.Tools, func(pattern string) bool {
+		matched, _ := glob.Match(pattern, tool) // Define has checked the pattern.
 		return matched
 	})
 }

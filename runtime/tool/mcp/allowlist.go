@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 	"time"
 
+	"github.com/rigger-dev/rigger/runtime/internal/glob"
 	"github.com/rigger-dev/rigger/runtime/tool"
 )
 
@@ -16,18 +16,13 @@ func ValidatePattern(pattern string) error {
 	if strings.TrimSpace(pattern) == "" {
 		return errors.New("a tool needs a name or a glob")
 	}
-	if _, err := match(pattern, ""); err != nil {
+	if _, err := glob.Match(pattern, ""); err != nil {
 		return fmt.Errorf(`%q is not a valid glob; close each [ with ], or escape it as \[`, pattern)
 	}
 	return nil
 }
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
-
-// match is path.Match with no special meaning for the slash.
-func match(pattern, name string) (bool, error) {
-	return path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
-}
 
 type allowlist struct {
 	rules   []Rule
@@ -41,7 +36,7 @@ func (l allowlist) policy(name string) (policy tool.Policy, allowed bool) {
 			policy, allowed = rule.Policy, true
 			break
 		}
-		if matched, _ := match(rule.Name, name); matched && allowed {
+		if matched, _ := glob.Match(rule.Name, name); matched && allowed {
 			policy = strictest(policy, rule.Policy)
 		} else if matched {
 			policy, allowed = rule.Policy, true
