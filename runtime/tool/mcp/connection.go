@@ -50,7 +50,8 @@ func (s *Set) open(session identity.SessionID) *connection {
 	conn.life, conn.end = context.WithCancelCause(context.Background())
 	go func() {
 		limit := min(s.allowed.timeout, openTimeout)
-		timer := time.AfterFunc(limit, func() { conn.end(fmt.Errorf("%w: %w", tool.ErrUnreachable, noAnswer(limit))) })
+		// A server that hangs has had its time, so this is not tried again.
+		timer := time.AfterFunc(limit, func() { conn.end(noAnswer(limit)) })
 		ex := &exchange{abort: conn.end}
 		err := s.handshake(ex.attach(conn.life), conn, session, ex)
 		timer.Stop()

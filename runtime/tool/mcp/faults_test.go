@@ -103,12 +103,12 @@ func TestListTellsPassingFaultsFromLastingOnes(t *testing.T) {
 	}
 }
 
-func TestHangingHandshakeIsUnreachable(t *testing.T) {
+func TestHangingHandshakeFailsWithinOneTimeout(t *testing.T) {
 	cfg := config(badServer(t, "initialize", func(_ http.ResponseWriter, r *http.Request, _ string) { <-r.Context().Done() }))
 	cfg.Timeout = 50 * time.Millisecond
 	_, err := open(t, cfg).List(t.Context(), session)
-	require.ErrorIs(t, err, tool.ErrUnreachable)
-	assert.ErrorContains(t, err, "no answer within 50ms")
+	require.ErrorContains(t, err, "no answer within 50ms")
+	assert.NotErrorIs(t, err, tool.ErrUnreachable)
 }
 
 func TestServerThatIsDownIsTriedAgainLater(t *testing.T) {
