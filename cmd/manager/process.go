@@ -22,7 +22,7 @@ func setUpProcess(level slog.Level) {
 	logf.SetLogger(logr.FromSlogHandler(handler))
 	klog.SetLogger(logr.FromSlogHandler(handler))
 
-	ballast = make([]byte, 32<<20)
+	ballast = make([]byte, 16<<20)
 	if _, err := memlimit.Set(); err != nil {
 		slog.Info("Running without a memory limit", "cause", err)
 	}
