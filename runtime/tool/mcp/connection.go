@@ -122,7 +122,7 @@ func (c *connection) close() {
 }
 
 // call reports as stale a call that did not run because the session is gone.
-func (c *connection) call(ctx context.Context, call tool.Call) (result tool.Result, stale bool, err error) {
+func (c *connection) call(ctx context.Context, call tool.Call, awaitTurn func()) (result tool.Result, stale bool, err error) {
 	defer contain(&err)
 	wire, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { abort(context.Cause(ctx)) })
@@ -137,7 +137,7 @@ func (c *connection) call(ctx context.Context, call tool.Call) (result tool.Resu
 	if len(call.Arguments) > 0 {
 		params.Arguments = call.Arguments
 	}
-	ex := &exchange{agent: call.Agent, call: call.ID, shared: true, abort: abort}
+	ex := &exchange{agent: call.Agent, call: call.ID, shared: true, abort: abort, awaitTurn: awaitTurn}
 	reply, err := c.session.CallTool(ex.attach(wire), params)
 	switch {
 	case err == nil:

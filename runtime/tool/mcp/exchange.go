@@ -35,6 +35,8 @@ type exchange struct {
 	shared bool
 	// abort gives up at once, where the SDK would fetch an oversized answer again.
 	abort context.CancelCauseFunc
+	// awaitTurn, if set, is called before more than bulkBytes are read.
+	awaitTurn func()
 
 	received atomic.Int64
 	// last is nil until a request has been tried.
@@ -117,6 +119,9 @@ type observedBody struct {
 }
 
 func (b *observedBody) Read(p []byte) (int, error) {
+	if b.exchange.awaitTurn != nil && b.exchange.received.Load() > bulkBytes {
+		b.exchange.awaitTurn()
+	}
 	n, err := b.ReadCloser.Read(p)
 	b.exchange.received.Add(int64(n))
 	if errors.Is(err, endpoint.ErrRefused) {

@@ -24,6 +24,7 @@ type Set struct {
 	transport Transport
 	allowed   allowlist
 	http      http.RoundTripper
+	bulk      bulk
 
 	mu          sync.Mutex
 	connections map[identity.SessionID]*connection
@@ -46,6 +47,7 @@ func New(cfg Config) (*Set, error) {
 		transport:   cmp.Or(cfg.Transport, StreamableHTTP),
 		allowed:     allowlist{rules: slices.Clone(cfg.Tools), timeout: cmp.Or(cfg.Timeout, tool.DefaultTimeout)},
 		http:        cfg.Endpoint.Client().Transport,
+		bulk:        make(bulk, bulkPlaces),
 		connections: map[identity.SessionID]*connection{},
 	}, nil
 }
@@ -106,7 +108,7 @@ func (s *Set) attempt(ctx context.Context, call tool.Call) (result tool.Result, 
 	if err != nil {
 		return tool.Result{}, false, fmt.Errorf("the call was not sent: %w", err)
 	}
-	result, stale, err = conn.call(ctx, call)
+	result, stale, err = conn.call(ctx, call, s.bulk.turn(ctx))
 	if stale {
 		s.drop(call.Session, conn)
 	}
