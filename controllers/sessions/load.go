@@ -42,6 +42,8 @@ func (r *Reconciler) load(ctx context.Context, t *tracker, s *v1alpha1.Session) 
 		return r.start(ctx, t, s)
 	case missing || err == nil && info.Sequence < shown.Sequence:
 		err = fmt.Errorf("%w: status shows %d records in store %q, and store %q has %d", errJournalLost, shown.Sequence, shown.StoreID, r.store.ID(), info.Sequence)
+	case err == nil && t.version == "" && info.Sequence == shown.Sequence && awaitsOnlyAMessage(s):
+		// Status says all, so a restart need not replay every idle conversation.
 	case err == nil:
 		err = r.restore(ctx, t, s)
 	}
@@ -49,6 +51,10 @@ func (r *Reconciler) load(ctx context.Context, t *tracker, s *v1alpha1.Session) 
 		r.park(ctx, t, s, err)
 	}
 	return nil
+}
+
+func awaitsOnlyAMessage(s *v1alpha1.Session) bool {
+	return s.Status.Phase == v1alpha1.PhaseIdle && s.Status.ObservedGeneration == s.Generation && s.Spec.ActiveDeadlineSeconds == nil
 }
 
 // fromBackup reports that Velero re-created the Session, under a new UID.
