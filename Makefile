@@ -13,8 +13,9 @@ REPLICAS ?= 1
 SEEDS ?= 100000
 
 # lint runs every vet check, so the tests need not analyse each dependency again.
+# Most tests wait on a cluster, so more run at once than there are cores.
 # Go's test cache cannot see that bin/manager or a manifest has changed.
-GO_TEST := go test -race -vet=off -count=1
+GO_TEST := go test -race -vet=off -count=1 -parallel=8
 GENERATED := api config docs
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build.* $(1)' --include='*_test.go' ./api ./cmd ./controllers ./hack ./runtime)))
 
