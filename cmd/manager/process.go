@@ -12,7 +12,7 @@ import (
 
 // ballast is never touched, so it takes no memory. It counts as live heap, which
 // keeps a small heap from being collected many times a second.
-var ballast []byte
+var ballast []byte //nolint:unused // Being there is its use.
 
 // setUpProcess sends every library's log to one JSON stream, and makes the
 // garbage collector work harder before the container's memory limit is reached.
