@@ -31,7 +31,8 @@ func (r *Reconciler) start(ctx context.Context, t *tracker, s *v1alpha1.Session)
 	}
 	// The slot comes first, so that a long queue costs no reads.
 	if why := r.takeSlot(t.key); why != nil {
-		t.report = pendingReport(*why)
+		// Saying so is put off, and so goes behind other namespaces' work.
+		t.report, t.wroteAt = pendingReport(*why), time.Now()
 		return nil
 	}
 	build, err := r.definitionFor(ctx, t, s)
