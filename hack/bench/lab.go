@@ -19,7 +19,10 @@ import (
 	"github.com/rigger-dev/rigger/runtime/inference/scripted"
 )
 
-const namespace = "default"
+const (
+	namespace   = "default"
+	modelSecret = `{apiVersion: v1, kind: Secret, metadata: {name: model}, stringData: {key: benchmark}}`
+)
 
 // lab is a fresh cluster with the Rig "fan4", and a model.
 type lab struct {
@@ -62,7 +65,7 @@ func (l *lab) prepare(ctx context.Context) (err error) {
 	if l.dynamic, err = dynamic.NewForConfig(config); err != nil {
 		return err
 	}
-	if err := l.apply(ctx, floorCRD, `{apiVersion: v1, kind: Secret, metadata: {name: model}, stringData: {key: benchmark}}`); err != nil {
+	if err := l.apply(ctx, floorCRD, modelSecret); err != nil {
 		return err
 	}
 	// The API server slows creates during a CRD's first five seconds.
