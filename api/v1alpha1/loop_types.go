@@ -24,6 +24,7 @@ type Loop struct {
 	Spec LoopSpec `json:"spec,omitzero"`
 
 	// Status reports whether the definition is sound, and its revision.
+	// +structType=atomic
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status LoopStatus `json:"status,omitzero"`
 }

@@ -23,6 +23,7 @@ type Rig struct {
 	Spec RigSpec `json:"spec,omitzero"`
 
 	// Status reports whether Sessions can start, and on which revision.
+	// +structType=atomic
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status RigStatus `json:"status,omitzero"`
 }

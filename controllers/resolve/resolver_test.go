@@ -66,7 +66,11 @@ func (f *fixture) applyLoop(name, instructions string) {
 }
 
 func (f *fixture) Get(ctx context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
-	return f.saw(key.Name, cluster.Client.Get(ctx, key, object))
+	read := key.Name
+	if _, partial := object.(*metav1.PartialObjectMetadata); partial {
+		read += " metadata"
+	}
+	return f.saw(read, cluster.Client.Get(ctx, key, object))
 }
 
 func (f *fixture) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
@@ -134,7 +138,7 @@ func TestNothingIsRedoneWhileNothingChanges(t *testing.T) {
 
 	f.env.AwaitLoop("loop-0") // Its status has changed, and not its spec.
 	assert.Same(t, first, f.resolve(time.Now()))
-	assert.ElementsMatch(t, []string{"r", "loop-0", "loop-1"}, f.takeReads())
+	assert.ElementsMatch(t, []string{"r metadata", "loop-0 metadata", "loop-1 metadata"}, f.takeReads())
 }
 
 func TestABurstSharesOneReadButNotOneThatBeganTooEarly(t *testing.T) {
@@ -166,7 +170,7 @@ func TestABurstSharesOneReadButNotOneThatBeganTooEarly(t *testing.T) {
 	close(release)
 
 	assert.Equal(t, "second", f.resolve(edited).Bundle.Loops["loop-0"].Instructions)
-	assert.ElementsMatch(t, []string{"r", "loop-0", "r", "loop-0"}, f.takeReads())
+	assert.ElementsMatch(t, []string{"r", "loop-0", "r metadata", "loop-0 metadata", "loop-0"}, f.takeReads())
 }
 
 func TestOfALargeRigOnlyWhatChangedIsFetched(t *testing.T) {
@@ -178,7 +182,7 @@ func TestOfALargeRigOnlyWhatChangedIsFetched(t *testing.T) {
 	f.applyLoop("loop-7", "second")
 	require.NoError(t, f.env.Client.Delete(t.Context(), &v1alpha1.Loop{ObjectMeta: metav1.ObjectMeta{Name: "loop-8"}}))
 	build := f.resolve(time.Now())
-	assert.ElementsMatch(t, []string{"r", "*v1.PartialObjectMetadataList", "loop-7"}, f.takeReads())
+	assert.ElementsMatch(t, []string{"r metadata", "*v1.PartialObjectMetadataList", "loop-7"}, f.takeReads())
 	assert.Equal(t, "second", build.Bundle.Loops["loop-7"].Instructions)
 	assert.Contains(t, build.Problems.Summary(), `Loop "loop-8" does not exist`)
 }
@@ -187,14 +191,15 @@ func TestAFailedReadIsNeitherHiddenNorKept(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, 1)
 	f.resolve(time.Now())
+	f.applyLoop("loop-0", "second")
 	fault, start := errors.New("connection reset"), time.Now()
-	for _, failing := range []string{"r", "loop-0"} {
+	for _, failing := range []string{"r metadata", "loop-0 metadata", "loop-0"} {
 		f.after = func(read string) error { return map[string]error{failing: fault}[read] }
 		_, err := f.Resolve(t.Context(), f.key, start)
 		require.ErrorIs(t, err, fault)
 	}
 	f.after = nil
-	assert.NotNil(t, f.resolve(start).Definition)
+	assert.Equal(t, "second", f.resolve(start).Bundle.Loops["loop-0"].Instructions)
 }
 
 func TestADeletedRigIsFreed(t *testing.T) {

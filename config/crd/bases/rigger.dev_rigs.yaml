@@ -498,6 +498,7 @@ spec:
                   empty while the Rig is not ready.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         type: object
     served: true
     storage: true

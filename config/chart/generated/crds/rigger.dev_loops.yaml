@@ -805,6 +805,7 @@ spec:
                   authority. What the Loop inherits is covered by each Rig's revision.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         type: object
     served: true
     storage: true
