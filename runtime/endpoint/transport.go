@@ -48,10 +48,10 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if again, rotated := t.afterRotation(req, resp, creds); again != nil {
+	if rotated, again := t.afterRotation(req, resp, creds); again {
 		_ = resp.Body.Close()
 		creds = rotated
-		if resp, err = t.send(again, creds); err != nil {
+		if resp, err = t.send(req, creds); err != nil {
 			return nil, err
 		}
 	}
@@ -72,27 +72,16 @@ func (t *transport) authorize(req *http.Request) (credentials, error) {
 	return t.credentials(req.Context())
 }
 
-// afterRotation returns a request to send again if a key was revoked before its
+// afterRotation says to send a request again if a key was revoked before its
 // successor was noticed. A server has not acted on a request that it refused so.
-func (t *transport) afterRotation(req *http.Request, resp *http.Response, refused credentials) (*http.Request, credentials) {
+func (t *transport) afterRotation(req *http.Request, resp *http.Response, refused credentials) (current credentials, again bool) {
 	if t.Expire == nil || resp.StatusCode != http.StatusUnauthorized {
-		return nil, nil
+		return nil, false
 	}
 	t.Expire()
 	current, err := t.credentials(req.Context())
-	if err != nil || maps.EqualFunc(current, refused, slices.Equal) {
-		return nil, nil
-	}
-	again := req.Clone(req.Context())
-	if req.Body != nil {
-		if req.GetBody == nil {
-			return nil, nil
-		}
-		if again.Body, err = req.GetBody(); err != nil {
-			return nil, nil
-		}
-	}
-	return again, current
+	repeatable := req.Body == nil || req.GetBody != nil
+	return current, err == nil && repeatable && !maps.EqualFunc(current, refused, slices.Equal)
 }
 
 func (t *transport) send(req *http.Request, creds credentials) (*http.Response, error) {
@@ -102,6 +91,16 @@ func (t *transport) send(req *http.Request, creds credentials) (*http.Response, 
 		GotConn: func(httptrace.GotConnInfo) { connecting.Store(false) },
 	}))
 	maps.Copy(req.Header, creds)
+	if req.Body != nil && req.GetBody != nil {
+		// A fresh body can be sent a second time. It also lacks an SDK's wrappers,
+		// behind which net/http would send the headers in a packet of their own.
+		_ = req.Body.Close()
+		body, err := req.GetBody()
+		if err != nil {
+			return nil, notSentError{err}
+		}
+		req.Body = body
+	}
 
 	resp, err := t.Transport.RoundTrip(req)
 	if err == nil {
