@@ -18,4 +18,8 @@ package admission
 
 // +kubebuilder:webhook:name=rigs.rigger.dev,path=/validate-rigger-dev-v1alpha1-rig,groups=rigger.dev,versions=v1alpha1,resources=rigs,verbs=create;update,mutating=false,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-changed","expression":"oldObject == null || object.?spec != oldObject.?spec"}]}`
 
-// +kubebuilder:webhook:name=sessions.rigger.dev,path=/validate-rigger-dev-v1alpha1-session,groups=rigger.dev,versions=v1alpha1,resources=sessions,verbs=create;update,mutating=false,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"more-than-cancel-or-suspend-changed","expression":"oldObject == null || [object, oldObject].exists(o, has(o.spec) && o.spec.exists(f, !(f in ['cancel', 'suspend']) && object.?spec[?f] != oldObject.?spec[?f]))"}]}`
+// A new Session has a webhook to itself, which spares the API server a match condition.
+
+// +kubebuilder:webhook:name=sessions.rigger.dev,path=/validate-rigger-dev-v1alpha1-session,groups=rigger.dev,versions=v1alpha1,resources=sessions,verbs=create,mutating=false,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1
+
+// +kubebuilder:webhook:name=session-edits.rigger.dev,path=/validate-rigger-dev-v1alpha1-session,groups=rigger.dev,versions=v1alpha1,resources=sessions,verbs=update,mutating=false,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"more-than-cancel-or-suspend-changed","expression":"[object, oldObject].exists(o, has(o.spec) && o.spec.exists(f, !(f in ['cancel', 'suspend']) && object.?spec[?f] != oldObject.?spec[?f]))"}]}`

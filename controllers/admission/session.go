@@ -7,7 +7,6 @@ import (
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -66,7 +65,7 @@ func (v *sessionValidator) checkNewPrimers(ctx context.Context, old, session *v1
 	if !anyNew {
 		return nil, nil
 	}
-	build, err := v.resolver.Resolve(ctx, types.NamespacedName{Namespace: session.Namespace, Name: session.Spec.Rig}, time.Now())
+	build, err := v.resolver.Resolve(ctx, resolve.RigOf(session), time.Now())
 	if err != nil || build == nil {
 		return nil, err
 	}

@@ -3,7 +3,10 @@ package admission
 import (
 	"errors"
 
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
 	"github.com/rigger-dev/rigger/controllers/resolve"
@@ -12,10 +15,15 @@ import (
 // Setup serves the webhooks from the manager, whose cache needs resolve.IndexRigs.
 func Setup(mgr ctrl.Manager, resolver *resolve.Resolver) error {
 	access := reviewer{mgr.GetClient()}
-	loops := &loopValidator{access: access, resolver: resolver, cache: mgr.GetCache(), live: mgr.GetAPIReader()}
 	return errors.Join(
-		ctrl.NewWebhookManagedBy(mgr, &v1alpha1.Loop{}).WithValidator(loops).Complete(),
-		ctrl.NewWebhookManagedBy(mgr, &v1alpha1.Rig{}).WithValidator(&rigValidator{access: access, resolver: resolver}).Complete(),
-		ctrl.NewWebhookManagedBy(mgr, &v1alpha1.Session{}).WithValidator(&sessionValidator{access: access, resolver: resolver}).Complete(),
+		serve(mgr, &v1alpha1.Loop{}, &loopValidator{access: access, resolver: resolver, cache: mgr.GetCache(), live: mgr.GetAPIReader()}),
+		serve(mgr, &v1alpha1.Rig{}, &rigValidator{access: access, resolver: resolver}),
+		serve(mgr, &v1alpha1.Session{}, &sessionValidator{access: access, resolver: resolver}),
 	)
+}
+
+func serve[T runtime.Object](mgr ctrl.Manager, kind T, validator admission.Validator[T]) error {
+	// The validators answer and never log, so no request's fields are worth encoding.
+	plain := func(base logr.Logger, _ *admission.Request) logr.Logger { return base }
+	return ctrl.NewWebhookManagedBy(mgr, kind).WithValidator(validator).WithLogConstructor(plain).Complete()
 }

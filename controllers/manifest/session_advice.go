@@ -24,8 +24,11 @@ func warning(kind string, path fmt.Stringer, format string, args ...any) Problem
 // CheckNewSession returns every finding about a Session that is being created,
 // apart from its author's rights. A nil build stands for a Rig that does not exist.
 func CheckNewSession(session *v1alpha1.Session, build *Build, ceilings Ceilings) Problems {
-	spec := session.Spec
-	var against Problems
+	return slices.Concat(CheckSession(session.Spec, ceilings), CheckFit(session.Spec, build), adviseOnTTL(session))
+}
+
+// CheckFit returns those findings of CheckNewSession that depend on the Rig.
+func CheckFit(spec v1alpha1.SessionSpec, build *Build) (against Problems) {
 	if ValidName(spec.Rig) {
 		against = CheckSessionAgainst(spec, build)
 	}
@@ -34,7 +37,7 @@ func CheckNewSession(session *v1alpha1.Session, build *Build, ceilings Ceilings)
 		against = append(against.AsAdvice(), warning(kindRevisionDiffers, specPath.Child("rigRevision"),
 			"Rig %q is at revision %s; the Session stays Pending until it is at %q", spec.Rig, build.Revision(), spec.RigRevision)...)
 	}
-	return slices.Concat(CheckSession(spec, ceilings), against, adviseOnTTL(session))
+	return against
 }
 
 func adviseOnTTL(session *v1alpha1.Session) Problems {

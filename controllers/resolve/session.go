@@ -17,7 +17,8 @@ const (
 	editLands = 2 * time.Second
 )
 
-func rigOf(session *v1alpha1.Session) types.NamespacedName {
+// RigOf names the Rig of a Session.
+func RigOf(session *v1alpha1.Session) types.NamespacedName {
 	return types.NamespacedName{Namespace: session.Namespace, Name: session.Spec.Rig}
 }
 
@@ -26,13 +27,13 @@ func rigOf(session *v1alpha1.Session) types.NamespacedName {
 // the previous read is still good and finds no fault. Then the read overlaps the
 // storing of the Session.
 func (r *Resolver) ForAdmission(ctx context.Context, session *v1alpha1.Session) (*manifest.Build, error) {
-	key := rigOf(session)
+	key := RigOf(session)
 	if !manifest.ValidName(key.Name) {
 		return nil, nil
 	}
 	last, live := r.unedited(key), r.readSince(key, time.Now())
 	r.admitted.Set(session.UID, live, admittedTTL)
-	if r.fits(session, last) {
+	if fits(session, last) {
 		return last, nil
 	}
 	return live.wait(ctx)
@@ -45,15 +46,15 @@ func (r *Resolver) ForSession(ctx context.Context, session *v1alpha1.Session) (*
 	r.admitted.Delete(session.UID)
 	// A Session that was edited or does not fit may be waiting for a later Rig.
 	if atAdmission, ok := noted.(*read); ok && session.Generation == 1 {
-		if build, err := atAdmission.wait(ctx); err == nil && r.fits(session, build) {
+		if build, err := atAdmission.wait(ctx); err == nil && fits(session, build) {
 			return build, nil
 		}
 	}
-	return r.Resolve(ctx, rigOf(session), time.Now())
+	return r.Resolve(ctx, RigOf(session), time.Now())
 }
 
-func (r *Resolver) fits(session *v1alpha1.Session, build *manifest.Build) bool {
-	return build != nil && len(manifest.CheckNewSession(session, build, r.env.Ceilings)) == 0
+func fits(session *v1alpha1.Session, build *manifest.Build) bool {
+	return build != nil && len(manifest.CheckFit(session.Spec, build)) == 0
 }
 
 // NoteEdit says that some Rig or Loop has changed, or is about to.

@@ -84,7 +84,7 @@ func Setup(mgr ctrl.Manager, store *sqlstore.Store, resolver *resolve.Resolver, 
 				if key == nil {
 					return log
 				}
-				return log.WithValues("session", key.NamespacedName)
+				return log.WithValues("session", key.String())
 			}).
 			Complete(r),
 		mgr.Add(manager.RunnableFunc(r.host.drainOnStop)),

@@ -81,9 +81,29 @@ webhooks:
       path: /validate-rigger-dev-v1alpha1-session
   failurePolicy: Fail
   matchConditions:
-  - expression: oldObject == null || [object, oldObject].exists(o, has(o.spec) &&
-      o.spec.exists(f, !(f in ['cancel', 'suspend']) && object.?spec[?f] != oldObject.?spec[?f]))
+  - expression: '[object, oldObject].exists(o, has(o.spec) && o.spec.exists(f, !(f
+      in [''cancel'', ''suspend'']) && object.?spec[?f] != oldObject.?spec[?f]))'
     name: more-than-cancel-or-suspend-changed
+  name: session-edits.rigger.dev
+  rules:
+  - apiGroups:
+    - rigger.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - sessions
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /validate-rigger-dev-v1alpha1-session
+  failurePolicy: Fail
   name: sessions.rigger.dev
   rules:
   - apiGroups:
@@ -92,7 +112,6 @@ webhooks:
     - v1alpha1
     operations:
     - CREATE
-    - UPDATE
     resources:
     - sessions
   sideEffects: None
