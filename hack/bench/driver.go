@@ -2,17 +2,17 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
@@ -34,12 +34,13 @@ type driver struct {
 	names    atomic.Int64
 	// writes counts the creates and updates that the watch has seen.
 	writes atomic.Int64
-	// outcomes maps the name of each object that is awaited to its chan outcome.
-	outcomes sync.Map
+	// tickets maps the name of each object that is awaited to its ticket.
+	tickets sync.Map
 }
 
 type outcome struct {
-	at     time.Time
+	// took is the time from the write to the status that answered it.
+	took   time.Duration
 	object *unstructured.Unstructured
 }
 
@@ -50,8 +51,9 @@ func newDriver(ctx context.Context, client dynamic.Interface, kind schema.GroupV
 		observed, _, _ := unstructured.NestedInt64(object.Object, "status", "observedGeneration")
 		current := observed == 0 || observed == object.GetGeneration() // The floor has none.
 		if phase := phaseOf(object); current && phase != "" && phase != "Pending" && phase != "Running" {
-			if waiter, ok := d.outcomes.LoadAndDelete(object.GetName()); ok {
-				waiter.(chan outcome) <- outcome{time.Now(), object}
+			if awaited, ok := d.tickets.LoadAndDelete(object.GetName()); ok {
+				t := awaited.(ticket)
+				t.done <- outcome{time.Since(t.began), object}
 			}
 		}
 	})
@@ -90,7 +92,7 @@ type ticket struct {
 
 func (d *driver) expect(name string) ticket {
 	t := ticket{time.Now(), make(chan outcome, 1)}
-	d.outcomes.Store(name, t.done)
+	d.tickets.Store(name, t)
 	return t
 }
 
@@ -116,14 +118,32 @@ func (t ticket) wait(ctx context.Context) (outcome, error) {
 	}
 }
 
-// one times a single object.
-func (d *driver) one(ctx context.Context, fields spec) (time.Duration, error) {
+// run creates an object and waits for it.
+func (d *driver) run(ctx context.Context, fields spec) (outcome, error) {
 	t, err := d.create(ctx, fields)
 	if err != nil {
-		return 0, err
+		return outcome{}, err
 	}
-	o, err := t.wait(ctx)
-	return o.at.Sub(t.began), err
+	return t.wait(ctx)
+}
+
+// one times a single object.
+func (d *driver) one(ctx context.Context, fields spec) (time.Duration, error) {
+	o, err := d.run(ctx, fields)
+	return o.took, err
+}
+
+// edit merges fields into the spec of an object, and waits for it again.
+func (d *driver) edit(ctx context.Context, object *unstructured.Unstructured, fields spec) (outcome, error) {
+	patch, err := json.Marshal(spec{"spec": fields})
+	if err != nil {
+		return outcome{}, err
+	}
+	t := d.expect(object.GetName())
+	if _, err := d.resource.Patch(ctx, object.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		return outcome{}, err
+	}
+	return t.wait(ctx)
 }
 
 // burst creates n objects as fast as some clients can, and returns how many
@@ -139,28 +159,3 @@ func (d *driver) burst(ctx context.Context, n, clients int, fields spec) (perSec
 	}
 	return float64(n) / time.Since(began).Seconds(), err
 }
-
-func inParallel(n, atOnce int, do func(i int) error) error {
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i := range n {
-		group.Go(func() error { return do(i) })
-	}
-	return group.Wait()
-}
-
-// medianOf times something n times, one at a time.
-func medianOf(n int, measure func() (time.Duration, error)) (median time.Duration, err error) {
-	times := make([]time.Duration, n)
-	for i := 0; i < n && err == nil; i++ {
-		times[i], err = measure()
-	}
-	return percentile(times, 50), err
-}
-
-func percentile[T time.Duration | float64](values []T, p int) T {
-	slices.Sort(values)
-	return values[len(values)*p/100]
-}
-
-func millis(d time.Duration) float64 { return d.Seconds() * 1000 }

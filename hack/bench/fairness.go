@@ -5,8 +5,6 @@ import (
 	"errors"
 	"strings"
 	"time"
-
-	"github.com/rigger-dev/rigger/hack/devcluster"
 )
 
 // benchFairness times a Session of one model call in another namespace, before
@@ -21,10 +19,7 @@ func benchFairness(ctx context.Context, s settings) error {
 			return err
 		}
 		l.delay.Store(int64(delay))
-		run := timed(func() error {
-			_, err := l.Run(ctx, devcluster.Path("bin", "kubectl-rig"), "run", "--namespace=other", "solo", "Go.")
-			return err
-		})
+		run := func() (time.Duration, error) { return l.command(ctx, "run", "--namespace=other", "solo", "Go.") }
 
 		alone, aloneErr := run()
 		floodErr := inParallel(flood, 4*clients, func(int) error {

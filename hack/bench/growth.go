@@ -11,7 +11,9 @@ import (
 
 func benchGrowth(ctx context.Context, s settings) error {
 	return withLab(ctx, s, nil, func(l *lab) error {
-		var errs []error
+		stop, err := l.addTools(ctx)
+		defer stop()
+		errs := []error{err}
 		grow := func(name string, n, runs int, measure func(n int) (time.Duration, error)) {
 			few, fewErr := medianOf(runs, func() (time.Duration, error) { return measure(n) })
 			many, manyErr := medianOf(runs, func() (time.Duration, error) { return measure(10 * n) })
@@ -29,13 +31,18 @@ func benchGrowth(ctx context.Context, s settings) error {
 			}
 			return l.sessions.one(ctx, spec{"rig": "fan4", "input": "Go.", "messages": messages})
 		})
+		grow("turns, sent one by one", 20, 3, func(n int) (time.Duration, error) { return l.converse(ctx, n) })
+		grow("steps with a tool", 20, 3, func(n int) (time.Duration, error) {
+			return l.sessions.one(ctx, spec{"rig": "tool", "input": fmt.Sprint("100 ", n)})
+		})
+		grow("approvals", 20, 3, func(n int) (time.Duration, error) { return l.approve(ctx, fmt.Sprint("100 ", n)) })
 
 		if err := errors.Join(l.addWideRig(ctx, 100), l.addWideRig(ctx, 1000)); err != nil {
 			return err
 		}
 		grow("admitting Loops", 100, 5, func(n int) (time.Duration, error) {
 			name := fmt.Sprint("copy-", l.sessions.names.Add(1))
-			return timed(func() error { return l.apply(ctx, l.rig(name, "", wideLoops(n)...)) })()
+			return timed(func() error { return l.apply(ctx, l.rig(name, "", wideLoops(n)...)) })
 		})
 		grow("a Session on Loops", 100, 5, func(n int) (time.Duration, error) {
 			return l.sessions.one(ctx, spec{"rig": wideLoops(n)[0], "input": "4"})
@@ -44,7 +51,7 @@ func benchGrowth(ctx context.Context, s settings) error {
 			return timed(func() error {
 				_, err := l.sessions.burst(ctx, n, clients, fan4)
 				return err
-			})()
+			})
 		})
 		return errors.Join(errs...)
 	})

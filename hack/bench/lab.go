@@ -24,7 +24,7 @@ const (
 	modelSecret = `{apiVersion: v1, kind: Secret, metadata: {name: model}, stringData: {key: benchmark}}`
 )
 
-// lab is a fresh cluster with the Rig "fan4", and a model.
+// lab is a fresh cluster with a team and a model.
 type lab struct {
 	*devcluster.Cluster
 	dir      string
@@ -65,18 +65,14 @@ func (l *lab) prepare(ctx context.Context) (err error) {
 	if l.dynamic, err = dynamic.NewForConfig(config); err != nil {
 		return err
 	}
-	if err := l.apply(ctx, floorCRD, modelSecret); err != nil {
+	if err := l.apply(ctx, floorCRD); err != nil {
 		return err
 	}
 	// The API server slows creates during a CRD's first five seconds.
 	if err := sleep(ctx, 6*time.Second); err != nil {
 		return err
 	}
-	err = l.apply(ctx,
-		manifest("Loop", "worker", "instructions: "+roleWorker),
-		manifest("Loop", "lead", "instructions: "+roleLead+", delegates: [worker]"),
-		l.rig("fan4", "", "lead", "worker"))
-	if err != nil {
+	if err := l.apply(ctx, l.team()...); err != nil {
 		return err
 	}
 	if l.sessions, err = newDriver(ctx, l.dynamic, v1alpha1.GroupVersion.WithKind("Session")); err != nil {
@@ -84,6 +80,18 @@ func (l *lab) prepare(ctx context.Context) (err error) {
 	}
 	_, err = l.sessions.burst(ctx, 200, clients, fan4)
 	return err
+}
+
+// team is the Rigs that every lab has.
+func (l *lab) team() []string {
+	return []string{
+		modelSecret,
+		manifest("Loop", "worker", "instructions: "+roleWorker),
+		manifest("Loop", "lead", "instructions: "+roleLead+", delegates: [worker]"),
+		manifest("Loop", "writer", "instructions: "+roleWriter),
+		l.rig("fan4", "", "lead", "worker"),
+		l.rig("writer", "", "writer"),
+	}
 }
 
 func manifest(kind, name, spec string) string {
@@ -100,13 +108,26 @@ func (l *lab) rig(name string, provider v1alpha1.Provider, loops ...string) stri
 		strings.Join(loops, ","), loops[0], connection))
 }
 
-func (l *lab) apply(ctx context.Context, manifests ...string) error {
+// save returns the path of a file that holds the manifests until the next are saved.
+func (l *lab) save(manifests ...string) (string, error) {
 	path := filepath.Join(l.dir, "manifests.yaml")
-	if err := os.WriteFile(path, []byte("---\n"+strings.Join(manifests, "\n---\n")), 0o600); err != nil {
-		return err
+	return path, os.WriteFile(path, []byte("---\n"+strings.Join(manifests, "\n---\n")), 0o600)
+}
+
+func (l *lab) apply(ctx context.Context, manifests ...string) error {
+	path, err := l.save(manifests...)
+	if err == nil {
+		_, err = l.Kubectl(ctx, "apply", "--server-side", "--filename", path)
 	}
-	_, err := l.Kubectl(ctx, "apply", "--server-side", "--filename", path)
 	return err
+}
+
+// command times kubectl-rig.
+func (l *lab) command(ctx context.Context, args ...string) (time.Duration, error) {
+	return timed(func() error {
+		_, err := l.Run(ctx, devcluster.Path("bin", "kubectl-rig"), args...)
+		return err
+	})
 }
 
 func (l *lab) manager() *devcluster.Manager { return l.Managers()[0] }

@@ -47,23 +47,15 @@ func benchLibrary(ctx context.Context, s settings) (err error) {
 		return err
 	}
 	row("throughput, 64 at once", "%.0f sessions/s (goal 750)", sessions/time.Since(began).Seconds())
-	median, err := medianOf(400, timed(run))
+	median, err := medianOf(400, func() (time.Duration, error) { return timed(run) })
 	row("median latency, one at a time", "%.2f ms", millis(median))
 	return err
-}
-
-func timed(do func() error) func() (time.Duration, error) {
-	return func() (time.Duration, error) {
-		began := time.Now()
-		err := do()
-		return time.Since(began), err
-	}
 }
 
 // benchGo runs the benchmarks that live beside their packages.
 func benchGo(ctx context.Context, _ settings) error {
 	cmd := exec.CommandContext(ctx, "go", "test", "-p=1", "-vet=off", "-run=^$", "-bench=.", "-benchmem",
-		"./runtime/session", "./runtime/journal/sqlstore", "./controllers/transcripts", "./cmd/kubectl-rig/...")
+		"./runtime/session", "./runtime/inference/...", "./runtime/journal/sqlstore", "./controllers/transcripts", "./cmd/kubectl-rig/...")
 	cmd.Dir, cmd.Stdout, cmd.Stderr = devcluster.Path(), os.Stdout, os.Stderr
 	return cmd.Run()
 }

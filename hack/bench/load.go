@@ -45,7 +45,7 @@ func benchRest(ctx context.Context, s settings) error {
 			}
 			_, err := l.sessions.one(ctx, fan4)
 			return err
-		})()
+		})
 		row("restart to a new Session's finish", "%.1f s (goal 10 s)", took.Seconds())
 		return errors.Join(err, l.watchRest(ctx, "after the restart", 20*time.Second))
 	})

@@ -24,8 +24,9 @@ type scenario struct {
 var scenarios = []scenario{
 	{"fan4", "a lead and four workers, against the API server's floor", benchFan4},
 	{"library", "the same through the Go API, with the model in process", benchLibrary},
-	{"paths", "each provider, MCP, approvals, kubectl and the command line", benchPaths},
-	{"growth", "the cost of each child, turn, Loop and Session at ten times as many", benchGrowth},
+	{"paths", "each provider, MCP, approvals and kubectl, on small and large inputs", benchPaths},
+	{"commands", "the command line, on small and large inputs", benchCommands},
+	{"growth", "the cost of each child, turn, step, Loop and Session at ten times as many", benchGrowth},
 	{"slow", "2,000 Sessions in flight with a 10 s model", benchSlow},
 	{"rest", "10,000 idle or finished Sessions, and a restart", benchRest},
 	{"overload", "20,000 Sessions at once, and 100 whose tools return 5 MB", benchOverload},
@@ -84,5 +85,5 @@ func run(ctx context.Context, s settings, names []string) error {
 }
 
 func row(name, format string, args ...any) {
-	fmt.Printf("  %-34s %s\n", name, fmt.Sprintf(format, args...))
+	fmt.Printf("  %-40s %s\n", name, fmt.Sprintf(format, args...))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,24 +17,31 @@ const (
 	roleLead   = "lead"
 	roleWorker = "worker"
 	roleCaller = "caller"
+	roleWriter = "writer"
 )
 
-// play is the model. A lead starts as many workers as its input begins by
-// saying, and a caller calls its tool with that number.
+// play is the model. Its input begins with a size and a count, each optional: a
+// lead starts that many workers, a writer answers with that many bytes, and a
+// caller asks its tool for that many bytes, count times in turn.
 func play(_ context.Context, req scripted.Request) (inference.Reply, error) {
-	var n int
-	if req.System != roleWorker && req.Step() == 0 {
-		input := req.Input()
-		_, _ = fmt.Sscan(input[:min(len(input), 16)], &n) // No number means no work.
-	}
+	size, count, input := 0, 1, req.Input()
+	_, _ = fmt.Sscan(input[:min(len(input), 16)], &size, &count) // No size means no work.
 	switch {
-	case n == 0:
+	case size == 0 || req.Step() >= count:
 		return scripted.Say("Done.")
+	case req.System == roleWriter:
+		return scripted.Say(prose(size))
 	case req.System == roleCaller:
-		return scripted.Do(scripted.Call("read", scripted.Args{"bytes": n}))
+		return scripted.Do(scripted.Call("read", scripted.Args{"bytes": size}))
 	default:
-		return scripted.Do(slices.Repeat([]inference.ToolCall{scripted.Start("worker", "Do your part.")}, n)...)
+		return scripted.Do(slices.Repeat([]inference.ToolCall{scripted.Start("worker", "Do your part.")}, size)...)
 	}
+}
+
+// prose is text with what JSON must escape, as real text has.
+func prose(size int) string {
+	const line = "The \"checkout\" service answered <200> within its budget.\n"
+	return strings.Repeat(line, size/len(line)+1)[:size]
 }
 
 func delayed(delay *atomic.Int64, script scripted.Script) scripted.Script {

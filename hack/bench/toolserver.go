@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -18,12 +17,12 @@ func (l *lab) addTools(ctx context.Context) (stop func(), err error) {
 	}
 	tools := mcp.NewServer(&mcp.Implementation{Name: "bench"}, nil)
 	mcp.AddTool(tools, &mcp.Tool{Name: "read"}, func(_ context.Context, _ *mcp.CallToolRequest, in arguments) (*mcp.CallToolResult, any, error) {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: strings.Repeat("x", in.Bytes)}}}, nil, nil
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: prose(in.Bytes)}}}, nil, nil
 	})
 	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, nil))
 
 	caller := func(name, approval string) string {
-		return manifest("Loop", name, fmt.Sprintf("instructions: %s, mcpServers: [{name: t, url: %q, tools: [{name: read, approval: %s}]}]", roleCaller, server.URL, approval))
+		return manifest("Loop", name, fmt.Sprintf("instructions: %s, limits: {steps: 1000}, mcpServers: [{name: t, url: %q, tools: [{name: read, approval: %s}]}]", roleCaller, server.URL, approval))
 	}
 	return server.Close, l.apply(ctx, caller("tool", "Never"), caller("gated", "Always"), l.rig("tool", "", "tool"), l.rig("gated", "", "gated"))
 }
