@@ -23,10 +23,11 @@ type SessionStatus struct {
 	// Journal says how far the journal had come. It is never lowered.
 	Journal JournalPosition `json:"journal,omitzero"`
 
-	// AcceptedMessages lists the ids of spec.messages that are in the journal.
+	// AcceptedMessages lists the ids of the messages that are in the journal: those
+	// that are still in spec.messages, and the latest 256.
 	AcceptedMessages []string `json:"acceptedMessages,omitempty"`
 
-	// AcceptedMessagesTruncated says that acceptedMessages leaves out the oldest.
+	// AcceptedMessagesTruncated says that acceptedMessages leaves out older ones.
 	AcceptedMessagesTruncated bool `json:"acceptedMessagesTruncated,omitempty"`
 
 	// StartTime is when the Session started.

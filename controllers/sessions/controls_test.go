@@ -3,6 +3,7 @@ package sessions_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,6 +33,22 @@ func TestAConversationTakesEachMessageOnce(t *testing.T) {
 	assert.Equal(t, []string{"m1", "m2"}, status.AcceptedMessages)
 	assert.Equal(t, "Re: Two.", status.Output)
 	assert.Equal(t, 3, m.Model.Calls())
+}
+
+func TestStatusListsTheMessagesThatAreRecentOrStillInTheSpec(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, echo, worked)
+	var ids, messages []string
+	for i := range 260 {
+		ids, messages = append(ids, fmt.Sprint("m", i)), append(messages, fmt.Sprintf("{id: m%d, text: More.}", i))
+	}
+	m.start("s", "interactive: true, messages: ["+strings.Join(messages, ",")+"]")
+	assert.Equal(t, ids, m.await("s", v1alpha1.PhaseIdle).Status.AcceptedMessages)
+
+	m.patch("s", "messages: ["+messages[1]+"]")
+	status := m.await("s", v1alpha1.PhaseIdle).Status
+	assert.Equal(t, append([]string{"m1"}, ids[4:]...), status.AcceptedMessages)
+	assert.True(t, status.AcceptedMessagesTruncated)
 }
 
 func TestAMessageCanGoToAnotherPrimer(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"weak"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -45,7 +46,7 @@ func (r *Reconciler) load(ctx context.Context, t *tracker, s *v1alpha1.Session) 
 	case err == nil && t.version == "" && info.Sequence == shown.Sequence && awaitsOnlyAMessage(s):
 		// Status says all, so a restart need not replay every idle conversation.
 	case err == nil:
-		err = r.restore(ctx, t, s)
+		err = r.restore(ctx, t, s, info.Sequence)
 	}
 	if err != nil {
 		r.park(ctx, t, s, err)
@@ -76,20 +77,19 @@ func (r *Reconciler) findJournal(ctx context.Context, s *v1alpha1.Session) (sqls
 }
 
 // restore goes on under the definitions that the journal has pinned.
-func (r *Reconciler) restore(ctx context.Context, t *tracker, s *v1alpha1.Session) error {
-	id := t.key.journalID()
+func (r *Reconciler) restore(ctx context.Context, t *tracker, s *v1alpha1.Session, sequence int64) error {
 	if !r.options.Share.Settled() {
 		// Taking over now would repeat the calls that the former owner is finishing.
-		if status, err := session.Inspect(ctx, r.store, id); err != nil || status.InFlight > 0 {
+		if status, err := session.Inspect(ctx, r.store, t.key.journalID()); err != nil || status.InFlight > 0 {
 			t.wakeAt = time.Now().Add(handoverPoll)
 			return err
 		}
 	}
-	build, err := r.pinned(ctx, t.key)
+	build, begin, err := r.recall(ctx, t, sequence)
 	if err != nil {
 		return err
 	}
-	next := &run{}
+	next := &run{build: build}
 	// A Session that only waits, for a person or a timer, needs no slot and no key.
 	admit := func() bool {
 		if next.held = r.takeSlot(t.key); next.held == nil {
@@ -97,7 +97,23 @@ func (r *Reconciler) restore(ctx context.Context, t *tracker, s *v1alpha1.Sessio
 		}
 		return next.held == nil
 	}
-	return r.open(ctx, t, s, next, session.Config{Admit: admit}, build.Definition.Restore)
+	return r.open(ctx, t, s, next, session.Config{Admit: admit}, begin)
+}
+
+// recall returns a Session's pinned definitions and the way to open it: from the
+// last run, if that is still in memory and ends at the same sequence as the
+// journal, and otherwise by a replay.
+func (r *Reconciler) recall(ctx context.Context, t *tracker, sequence int64) (*manifest.Build, opener, error) {
+	last := t.lastRun.Value()
+	t.lastRun = weak.Pointer[run]{}
+	if last != nil && last.lastSequence == sequence {
+		return last.build, last.Reopen, nil
+	}
+	build, err := r.pinned(ctx, t.key)
+	if err != nil {
+		return nil, nil, err
+	}
+	return build, build.Definition.Restore, nil
 }
 
 // pinned builds the definitions in a Session's journal.

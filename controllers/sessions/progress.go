@@ -24,7 +24,7 @@ const (
 
 // progressOf is the part of status that comes from the journal. Whatever the
 // session holds, it stays within its bounds and says where it was cut.
-func progressOf(v view.Session, storeID string) *v1alpha1.SessionStatus {
+func progressOf(v view.Session, messages []v1alpha1.Message, storeID string) *v1alpha1.SessionStatus {
 	status := &v1alpha1.SessionStatus{
 		Revision:       v.Revision,
 		Journal:        v1alpha1.JournalPosition{StoreID: storeID, Sequence: v.Sequence},
@@ -48,11 +48,11 @@ func progressOf(v view.Session, storeID string) *v1alpha1.SessionStatus {
 	working := matching(children, func(a view.Agent) bool { return a.State == tool.AgentWorking })
 	resting := matching(children, func(a view.Agent) bool { return a.State != tool.AgentWorking })
 	closed := matching(children, func(a view.Agent) bool { return a.Tombstone != nil })
-	slices.Reverse(v.AcceptedMessages)
+	accepted := worthListing(v.AcceptedMessages, messages)
 
 	status.PendingApprovals = fit(&room, maxListed, v.Approvals, approvalOf)
 	status.Children = fit(&room, maxListed, working, childOf)
-	status.AcceptedMessages = fit(&room, len(v.AcceptedMessages), v.AcceptedMessages, func(id string) string { return id })
+	status.AcceptedMessages = fit(&room, len(accepted), accepted, func(id string) string { return id })
 	status.Tombstones = fit(&room, maxListed, closed, tombstoneOf)
 	status.Children = append(status.Children, fit(&room, maxListed-len(status.Children), resting, childOf)...)
 
@@ -63,6 +63,21 @@ func progressOf(v view.Session, storeID string) *v1alpha1.SessionStatus {
 	status.TombstonesTruncated = len(status.Tombstones) < len(closed)
 	status.ChildrenTruncated = len(status.Children) < len(children)
 	return status
+}
+
+// worthListing returns, newest first, the accepted ids that are recent or still in
+// the spec. With all of them, each turn of a conversation would cost more than the last.
+func worthListing(accepted []string, messages []v1alpha1.Message) (ids []string) {
+	inSpec := make(map[string]bool, len(messages))
+	for _, message := range messages {
+		inSpec[message.ID] = true
+	}
+	for _, id := range slices.Backward(accepted) {
+		if len(ids) < maxListed || inSpec[id] {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 func childOf(a view.Agent) v1alpha1.Child {

@@ -41,8 +41,8 @@ func cancelledReport(s *v1alpha1.Session) *report {
 
 func (r *report) queued() bool { return r != nil && r.why.reason == v1alpha1.ReasonQueued }
 
-func (r *Reconciler) reportOf(v view.Session, held *obstacle) *report {
-	rep := &report{phase: v1alpha1.Phase(v.Phase), progress: progressOf(v, r.store.ID())}
+func (r *Reconciler) reportOf(s *v1alpha1.Session, v view.Session, held *obstacle) *report {
+	rep := &report{phase: v1alpha1.Phase(v.Phase), progress: progressOf(v, s.Spec.Messages, r.store.ID())}
 	switch {
 	case v.Phase == view.Failed:
 		rep.why = obstacle{string(v.Reason), v.Message}

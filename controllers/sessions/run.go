@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/rigger-dev/rigger/api/v1alpha1"
 	"github.com/rigger-dev/rigger/controllers/manifest"
@@ -18,6 +19,7 @@ import (
 type run struct {
 	*session.Session
 	key    request
+	build  *manifest.Build
 	closed atomic.Bool
 	// drained reports that it was told to close, perhaps with work left to do.
 	drained atomic.Bool
@@ -25,12 +27,15 @@ type run struct {
 	stale atomic.Bool
 	// held says why the run was not allowed to make its calls, if so.
 	held *obstacle
+	// lastSequence is where the journal ended when the run closed.
+	lastSequence int64
 }
 
+// opener starts, restores or reopens a session.
+type opener = func(context.Context, session.Config) (*session.Session, error)
+
 // open starts or restores a session, and makes it the tracker's run.
-func (r *Reconciler) open(ctx context.Context, t *tracker, s *v1alpha1.Session, next *run, config session.Config,
-	begin func(context.Context, session.Config) (*session.Session, error),
-) error {
+func (r *Reconciler) open(ctx context.Context, t *tracker, s *v1alpha1.Session, next *run, config session.Config, begin opener) error {
 	next.key = t.key
 	config.ID, config.Controls = t.key.journalID(), controlsOf(s)
 	config.CloseWhenQuiet, config.Observer = true, r.observer(next, s)
@@ -102,11 +107,12 @@ func (r *Reconciler) follow(ctx context.Context, t *tracker, s *v1alpha1.Session
 		return
 	}
 
-	t.report = r.reportOf(status, current.held)
+	t.report = r.reportOf(s, status, current.held)
 	if !closed {
 		return
 	}
-	t.run, t.wakeAt = nil, time.Time{}
+	current.lastSequence = status.Sequence
+	t.run, t.lastRun, t.wakeAt = nil, weak.Make(current), time.Time{}
 	if current.held != nil && current.held.reason != v1alpha1.ReasonQueued {
 		t.retryLater()
 	} else {

@@ -55,7 +55,7 @@ func (r *Reconciler) start(ctx context.Context, t *tracker, s *v1alpha1.Session)
 		Primer: identity.AgentName(s.Spec.Primer),
 		Limits: manifest.SessionLimits(s.Spec.Limits),
 	}
-	if err := r.open(ctx, t, s, &run{}, config, build.Definition.Start); err != nil {
+	if err := r.open(ctx, t, s, &run{build: build}, config, build.Definition.Start); err != nil {
 		r.park(ctx, t, s, err)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -28,6 +29,9 @@ type tracker struct {
 
 	// run is nil unless the Session is loaded, or has closed unnoticed.
 	run *run
+	// lastRun spares a Session that is steered often a replay each time. Being
+	// weak, it holds no memory past the next garbage collection.
+	lastRun weak.Pointer[run]
 	// version is the latest resourceVersion that was acted on or written.
 	version string
 	// report is the status that has yet to be written, if any.

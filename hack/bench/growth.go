@@ -31,11 +31,11 @@ func benchGrowth(ctx context.Context, s settings) error {
 			}
 			return l.sessions.one(ctx, spec{"rig": "fan4", "input": "Go.", "messages": messages})
 		})
-		grow("turns, sent one by one", 20, 3, func(n int) (time.Duration, error) { return l.converse(ctx, n) })
+		grow("turns, sent one by one", 100, 1, func(n int) (time.Duration, error) { return l.converse(ctx, n) })
 		grow("steps with a tool", 20, 3, func(n int) (time.Duration, error) {
 			return l.sessions.one(ctx, spec{"rig": "tool", "input": fmt.Sprint("100 ", n)})
 		})
-		grow("approvals", 20, 3, func(n int) (time.Duration, error) { return l.approve(ctx, fmt.Sprint("100 ", n)) })
+		grow("approvals", 50, 1, func(n int) (time.Duration, error) { return l.approve(ctx, fmt.Sprint("100 ", n)) })
 
 		if err := errors.Join(l.addWideRig(ctx, 100), l.addWideRig(ctx, 1000)); err != nil {
 			return err

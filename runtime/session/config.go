@@ -29,7 +29,8 @@ type Config struct {
 	// Controls take effect before any call is made. See Session.Rejected.
 	Controls []control.Control
 	// CloseWhenQuiet closes the Session as soon as no call is in flight, so that
-	// waiting costs nothing. Restore it to steer it, and at its status's WakeAt.
+	// waiting costs nothing. Restore or reopen it to steer it, and at its status's
+	// WakeAt.
 	CloseWhenQuiet bool
 	// Admit, if set, is asked once, and only if there is a call to make on opening.
 	// If it says no, the Controls are still committed and the Session closes.

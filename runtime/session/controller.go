@@ -16,6 +16,9 @@ import (
 func (s *Session) Controller(parent identity.AgentID) (tool.DelegateController, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.state == nil {
+		return nil, ErrClosed
+	}
 	a := s.state.Agents[parent]
 	if a == nil {
 		return nil, fmt.Errorf("the session has no agent %q; take an id from its Status", parent)

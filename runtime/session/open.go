@@ -48,6 +48,36 @@ func Restore(ctx context.Context, plan *core.Plan, store journal.Store, config C
 	return s, nil
 }
 
+// Reopen waits for the Session to close, and restores it from memory, so its cost
+// does not grow with the journal. The Session that it returns takes this one's
+// place. If another has written the journal meanwhile, the first commit fails with
+// journal.ErrFenced. After any error, only a restore can go on.
+func (s *Session) Reopen(ctx context.Context, config Config) (*Session, error) {
+	config.ID = s.ID()
+	kept, err := s.yieldState(ctx)
+	var next *Session
+	if err == nil {
+		next, err = open(ctx, s.plan, config, kept, s.log, (*core.Batch).Restore)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reopen session %q: %w", config.ID, err)
+	}
+	return next, nil
+}
+
+func (s *Session) yieldState(ctx context.Context) (*state.Session, error) {
+	select {
+	case <-s.done:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept, err := s.state, s.checkState()
+	s.state = nil
+	return kept, err
+}
+
 // open makes the first commit on the caller's goroutine, so that its error is
 // the caller's, and then lets the session run.
 func open(ctx context.Context, plan *core.Plan, config Config, st *state.Session, l *log, begin func(*core.Batch) error) (*Session, error) {

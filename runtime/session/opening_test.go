@@ -3,12 +3,14 @@ package session_test
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rigger-dev/rigger/runtime/control"
 	"github.com/rigger-dev/rigger/runtime/identity"
+	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/journal"
 	"github.com/rigger-dev/rigger/runtime/rig"
 	"github.com/rigger-dev/rigger/runtime/session"
@@ -60,5 +62,69 @@ func TestAnEndedContextStartsNothing(t *testing.T) {
 		_, err := s.rig().Start(ended(), session.Config{Input: "go"})
 		assert.ErrorIs(s, err, context.Canceled)
 		assert.Zero(s, s.calls("lead"))
+	})
+}
+
+func TestAReopenedSessionGoesOnAsARestoredOneWould(t *testing.T) {
+	tell(t, func(s *story) {
+		write := s.tool("write", tool.Policy{Approval: tool.ApprovalAlways}, nil)
+		s.loop("lead", once(use("write", "x")), write.option)
+		approve := control.Decision{ID: s.open(session.Config{Input: "go", CloseWhenQuiet: true}).Approvals[0].ID, Approve: true}
+		former := s.session
+
+		s.adopt(former.Reopen(s.Context(), session.Config{Controls: []control.Control{approve}}))
+		status := s.wait()
+		assert.Equal(s, view.Succeeded, status.Phase)
+		assert.Len(s, write.ran(), 1)
+		assert.Equal(s, status, s.restore())
+
+		_, err := former.Status()
+		assert.ErrorIs(s, err, session.ErrClosed)
+		_, err = former.Reopen(s.Context(), session.Config{Controls: []control.Control{approve}})
+		assert.ErrorIs(s, err, session.ErrClosed)
+	})
+}
+
+func TestReopeningDoesNotResendACallThatWasAborted(t *testing.T) {
+	tell(t, func(s *story) {
+		write := s.tool("write", tool.Policy{}, func(ctx context.Context, _ tool.Call) (string, error) {
+			<-ctx.Done()
+			return "", ctx.Err()
+		})
+		s.loop("lead", once(use("write", "x")), write.option)
+		s.start()
+		s.crash()
+
+		s.adopt(s.session.Reopen(s.Context(), session.Config{}))
+		assert.Equal(s, view.Succeeded, s.wait().Phase)
+		assert.Len(s, write.ran(), 1)
+		assert.Contains(s, s.saw("lead", inference.RoleTool)[0].Text, "unknown")
+	})
+}
+
+func TestASessionThatAnotherHasWrittenDoesNotReopen(t *testing.T) {
+	tell(t, func(s *story) {
+		write := s.tool("write", tool.Policy{Approval: tool.ApprovalAlways}, nil)
+		s.loop("lead", once(use("write", "x")), write.option)
+		approval := s.open(session.Config{Input: "go", CloseWhenQuiet: true}).Approvals[0].ID
+		former := s.session
+		s.restore(control.Decision{ID: approval})
+
+		_, err := former.Reopen(s.Context(), session.Config{Controls: []control.Control{control.Decision{ID: approval, Approve: true}}})
+		assert.ErrorIs(s, err, journal.ErrFenced)
+		assert.Empty(s, write.ran())
+	})
+}
+
+func TestASessionThatFaultedDoesNotReopen(t *testing.T) {
+	tell(t, func(s *story) {
+		s.loop("lead", takes(time.Second, done))
+		s.start()
+		s.store.down.Store(true)
+		_, _ = s.session.Wait(s.Context())
+		s.store.down.Store(false)
+
+		_, err := s.session.Reopen(s.Context(), session.Config{})
+		assert.ErrorIs(s, err, session.ErrFaulted)
 	})
 }

@@ -36,7 +36,8 @@ type Session struct {
 
 	// mu is held from a decision until its commit, so that readers see only what
 	// is durable.
-	mu    sync.Mutex
+	mu sync.Mutex
+	// state is nil once Reopen has passed it on.
 	state *state.Session
 	fault error
 
@@ -61,14 +62,23 @@ type Session struct {
 // ID names the session and its journal.
 func (s *Session) ID() identity.SessionID { return s.config.ID }
 
-// Status returns the session as of its last commit. It fails only with ErrFaulted.
+// Status returns the session as of its last commit. It fails only with ErrFaulted,
+// or with ErrClosed after a Reopen.
 func (s *Session) Status() (view.Session, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.fault != nil {
-		return view.Session{}, s.fault
+	if err := s.checkState(); err != nil {
+		return view.Session{}, err
 	}
 	return s.state.View(), nil
+}
+
+// checkState says why the state is not to be read, if so. It needs the lock.
+func (s *Session) checkState() error {
+	if s.state == nil {
+		return ErrClosed
+	}
+	return s.fault
 }
 
 // Steer applies controls in one commit. Those that cannot be applied are
@@ -90,7 +100,7 @@ func (s *Session) Wait(ctx context.Context) (view.Session, error) {
 	for {
 		changed, closed := s.feed.commits.wait(), s.closed()
 		s.mu.Lock()
-		running := s.fault == nil && s.state.Phase() == view.Running
+		running := s.checkState() == nil && s.state.Phase() == view.Running
 		s.mu.Unlock()
 		if !running {
 			return s.Status()

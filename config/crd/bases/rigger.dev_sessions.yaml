@@ -214,14 +214,15 @@ spec:
             description: Status is a bounded view of the Session's journal.
             properties:
               acceptedMessages:
-                description: AcceptedMessages lists the ids of spec.messages that
-                  are in the journal.
+                description: |-
+                  AcceptedMessages lists the ids of the messages that are in the journal: those
+                  that are still in spec.messages, and the latest 256.
                 items:
                   type: string
                 type: array
               acceptedMessagesTruncated:
                 description: AcceptedMessagesTruncated says that acceptedMessages
-                  leaves out the oldest.
+                  leaves out older ones.
                 type: boolean
               children:
                 description: Children is the whole tree below the primers, closed

@@ -75,7 +75,7 @@ func describe(c control.Control) string {
 func (b *Batch) deliver(m control.Message) error {
 	id, name := text.Valid(m.ID), cmp.Or(m.Primer, b.s.Start.ActivePrimer)
 	switch _, isPrimer := b.s.Start.Primers[name]; {
-	case b.s.Messages[id] != 0:
+	case b.s.Messages[id]:
 		return nil
 	case b.s.End != nil:
 		return errEnded

@@ -58,10 +58,10 @@ func (s *Session) queueInput(a *Agent, e event.InputQueued) error {
 		}
 	case e.HandBack != 0:
 		a.Owed++
-	case s.Messages[e.MessageID] != 0:
+	case s.Messages[e.MessageID]:
 		return errors.New("the message was accepted already")
 	case e.MessageID != "":
-		s.Messages[e.MessageID] = s.Sequence
+		s.Messages[e.MessageID], s.accepted = true, append(s.accepted, e.MessageID)
 	}
 	a.Queue = append(a.Queue, input)
 	s.work++

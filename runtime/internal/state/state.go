@@ -35,7 +35,9 @@ type Session struct {
 
 	// Approvals and Messages latch every id that was ever given out or accepted.
 	Approvals map[string]bool
-	Messages  map[string]int64
+	Messages  map[string]bool
+	// accepted is the ids of Messages, oldest first.
+	accepted []string
 
 	QuotaUsed int
 	Usage     view.Usage
@@ -64,7 +66,7 @@ func New() *Session {
 		Lanes:     map[hustle.Lane][]*Hustle{},
 		Pending:   map[string]*Call{},
 		Approvals: map[string]bool{},
-		Messages:  map[string]int64{},
+		Messages:  map[string]bool{},
 		ToolUses:  map[event.ToolOrigin]int{},
 		refusals:  map[tool.DelegateErrorKind]int64{},
 		timers:    map[Timer]time.Duration{},

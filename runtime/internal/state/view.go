@@ -32,23 +32,21 @@ func (s *Session) Phase() view.Phase {
 // View returns a snapshot that shares nothing mutable with the Session.
 func (s *Session) View() view.Session {
 	v := view.Session{
-		Sequence:     s.Sequence,
-		Revision:     s.Start.Revision,
-		Phase:        s.Phase(),
-		StartedAt:    s.startedAt,
-		WakeAt:       s.WakeAt(),
-		InFlight:     len(s.Ops),
-		Output:       s.output,
-		Limits:       s.Start.Limits,
-		QuotaUsed:    s.QuotaUsed,
-		DepthReached: s.depthReached,
-		Usage:        s.Usage,
-		Refusals:     maps.Clone(s.refusals),
-		Agents:       make([]view.Agent, len(s.Started)),
-		Approvals:    s.pendingApprovals(),
-		AcceptedMessages: slices.SortedFunc(maps.Keys(s.Messages), func(x, y string) int {
-			return cmp.Compare(s.Messages[x], s.Messages[y])
-		}),
+		Sequence:         s.Sequence,
+		Revision:         s.Start.Revision,
+		Phase:            s.Phase(),
+		StartedAt:        s.startedAt,
+		WakeAt:           s.WakeAt(),
+		InFlight:         len(s.Ops),
+		Output:           s.output,
+		Limits:           s.Start.Limits,
+		QuotaUsed:        s.QuotaUsed,
+		DepthReached:     s.depthReached,
+		Usage:            s.Usage,
+		Refusals:         maps.Clone(s.refusals),
+		Agents:           make([]view.Agent, len(s.Started)),
+		Approvals:        s.pendingApprovals(),
+		AcceptedMessages: slices.Clone(s.accepted),
 	}
 	for i, a := range s.Started {
 		v.Agents[i] = a.view()
