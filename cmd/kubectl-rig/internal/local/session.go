@@ -117,18 +117,29 @@ func (s *Session) Watch(ctx context.Context) iter.Seq2[tree.Snapshot, error] {
 	return func(yield func(tree.Snapshot, error) bool) {
 		for {
 			snapshot, err := s.Snapshot(ctx)
-			if !yield(snapshot, err) || err != nil {
-				return
-			}
-			pause := time.After(framePause)
-			select {
-			case <-s.changed:
-				<-pause
-			case <-ctx.Done():
+			if !yield(snapshot, err) || err != nil || !s.awaitFrame(ctx, snapshot.Phase) {
 				return
 			}
 		}
 	}
+}
+
+// awaitFrame waits for a change, and reports whether there was one. It also sits
+// out the framePause, unless the Session stops running.
+func (s *Session) awaitFrame(ctx context.Context, shown view.Phase) bool {
+	pause, cancel := context.WithTimeout(ctx, framePause)
+	defer cancel()
+	select {
+	case <-s.changed:
+	case <-ctx.Done():
+		return false
+	}
+	if shown == view.AwaitingApproval {
+		<-pause.Done() // Other agents may be busy meanwhile.
+	} else {
+		_, _ = s.live.Wait(pause) // The next Snapshot reports any fault.
+	}
+	return true
 }
 
 // Steer implements run.Session. A Session that does not run records the control,
