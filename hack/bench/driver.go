@@ -39,7 +39,8 @@ type driver struct {
 }
 
 type outcome struct {
-	// took is the time from the write to the status that answered it.
+	// began is when the write was sent, and took the time to the status that answered it.
+	began  time.Time
 	took   time.Duration
 	object *unstructured.Unstructured
 }
@@ -53,7 +54,7 @@ func newDriver(ctx context.Context, client dynamic.Interface, kind schema.GroupV
 		if phase := phaseOf(object); current && phase != "" && phase != "Pending" && phase != "Running" {
 			if awaited, ok := d.tickets.LoadAndDelete(object.GetName()); ok {
 				t := awaited.(ticket)
-				t.done <- outcome{time.Since(t.began), object}
+				t.done <- outcome{t.began, time.Since(t.began), object}
 			}
 		}
 	})

@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rigger-dev/rigger/controllers/transcripts/transcript"
 )
 
 // benchFan4 takes turns between the floor and Rigger, so that whatever else the
@@ -43,11 +47,18 @@ func compareThroughput(ctx context.Context, l *lab, floor *driver) error {
 }
 
 func compareLatency(ctx context.Context, l *lab, floor *driver) error {
-	const rounds, each = 10, 40
-	var floors, riggers []time.Duration
+	const rounds, each = 20, 40
+	var (
+		floors, riggers []time.Duration
+		runs            []outcome
+	)
 	for range rounds {
 		least, floorErr := medianOf(each, func() (time.Duration, error) { return floor.one(ctx, spec{}) })
-		rigger, err := medianOf(each, func() (time.Duration, error) { return l.sessions.one(ctx, fan4) })
+		rigger, err := medianOf(each, func() (time.Duration, error) {
+			run, err := l.sessions.run(ctx, fan4)
+			runs = append(runs, run)
+			return run.took, err
+		})
 		if err := errors.Join(floorErr, err); err != nil {
 			return err
 		}
@@ -55,5 +66,29 @@ func compareLatency(ctx context.Context, l *lab, floor *driver) error {
 	}
 	least, rigger := millis(percentile(floors, 50)), millis(percentile(riggers, 50))
 	row("median latency, one at a time", "%.1f ms, floor %.1f ms: %.2f times the floor (goal 2.5)", rigger, least, rigger/least)
+	return divideLatency(ctx, l, runs, least)
+}
+
+// divideLatency cuts each run at its journal's first and last record.
+func divideLatency(ctx context.Context, l *lab, runs []outcome, floorMillis float64) error {
+	transcripts, err := transcript.NewClient(l.config)
+	if err != nil {
+		return err
+	}
+	var before, during, after []time.Duration
+	for _, run := range runs {
+		t, err := transcripts.Get(ctx, client.ObjectKeyFromObject(run.object))
+		if err != nil {
+			return err
+		}
+		started, ended := t.Session.StartedAt.Sub(run.began), t.Session.EndedAt.Sub(run.began)
+		before, during, after = append(before, started), append(during, ended-started), append(after, run.took-ended)
+	}
+	part := func(name string, times []time.Duration) {
+		row("  "+name, "%.2f times the floor", millis(percentile(times, 50))/floorMillis)
+	}
+	part("create, webhook and live read", before)
+	part("model calls and their commits", during)
+	part("last commit, status write and watch", after)
 	return nil
 }

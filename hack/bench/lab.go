@@ -28,6 +28,7 @@ const (
 type lab struct {
 	*devcluster.Cluster
 	dir      string
+	config   *rest.Config
 	dynamic  dynamic.Interface
 	modelURL string
 	// delay is how long the model takes over each call.
@@ -60,9 +61,9 @@ func withLab(ctx context.Context, s settings, args []string, scenario func(*lab)
 }
 
 func (l *lab) prepare(ctx context.Context) (err error) {
-	config := rest.CopyConfig(l.Config)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	if l.dynamic, err = dynamic.NewForConfig(config); err != nil {
+	l.config = rest.CopyConfig(l.Config)
+	l.config.QPS, l.config.WarningHandler = -1, rest.NoWarnings{}
+	if l.dynamic, err = dynamic.NewForConfig(l.config); err != nil {
 		return err
 	}
 	if err := l.apply(ctx, floorCRD); err != nil {
