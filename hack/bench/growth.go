@@ -45,6 +45,10 @@ func benchGrowth(ctx context.Context, s settings) error {
 			return timed(func() error { return l.apply(ctx, l.rig(name, "", wideLoops(n)...)) })
 		})
 		grow("a Session on Loops", 100, 5, func(n int) (time.Duration, error) {
+			// A list that follows another within 100 ms waits for the rest of that time.
+			if err := sleep(ctx, 200*time.Millisecond); err != nil {
+				return 0, err
+			}
 			return l.sessions.one(ctx, spec{"rig": wideLoops(n)[0], "input": "4"})
 		})
 		grow("Sessions", 800, 1, func(n int) (time.Duration, error) {

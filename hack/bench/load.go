@@ -71,16 +71,22 @@ func benchOverload(ctx context.Context, s settings) error {
 		row("20,000 at once, 0.5 s model", "%.0f/s, peak memory %s (limit 1024 MiB)", rate, l.peakMemory())
 		return err
 	})
-	return errors.Join(flood, withLab(ctx, s, nil, func(l *lab) error {
-		stop, err := l.addTools(ctx)
-		defer stop()
-		if err != nil {
+	bulk := func(name, rig, bytes string) error {
+		return withLab(ctx, s, nil, func(l *lab) error {
+			stop, err := l.addTools(ctx)
+			defer stop()
+			if err != nil {
+				return err
+			}
+			rate, err := l.sessions.burst(ctx, 100, 100, spec{"rig": rig, "input": bytes})
+			row(name, "%.0f/s, peak memory %s (limit 1024 MiB)", rate, l.peakMemory())
 			return err
-		}
-		rate, err := l.sessions.burst(ctx, 100, 100, spec{"rig": "tool", "input": "5000000"})
-		row("100 tools that return 5 MB", "%.0f/s, peak memory %s (limit 1024 MiB)", rate, l.peakMemory())
-		return err
-	}))
+		})
+	}
+	return errors.Join(flood,
+		bulk("100 tools that return 5 MB", "tool", "5000000"),
+		bulk("the same over SSE", "sse", "5000000"),
+		bulk("100 models that answer with 2 MB", "writer", "2000000"))
 }
 
 func benchChurn(ctx context.Context, s settings) error {

@@ -29,7 +29,7 @@ var scenarios = []scenario{
 	{"growth", "the cost of each child, turn, step, Loop and Session at ten times as many", benchGrowth},
 	{"slow", "2,000 Sessions in flight with a 10 s model", benchSlow},
 	{"rest", "10,000 idle or finished Sessions, and a restart", benchRest},
-	{"overload", "20,000 Sessions at once, and 100 whose tools return 5 MB", benchOverload},
+	{"overload", "20,000 Sessions at once, and 100 whose tools or models return megabytes", benchOverload},
 	{"fairness", "one namespace's Session beside another's 5,000", benchFairness},
 	{"go", "the Go benchmarks: restore, the store, validate and transcripts", benchGo},
 	{"churn", "ten minutes of Sessions that come and go; runs only when named", benchChurn},
