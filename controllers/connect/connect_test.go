@@ -185,6 +185,6 @@ func TestAnAnswerKeepsLiteralHeadersAndShortKeys(t *testing.T) {
 		Headers: []Header{{Name: "X-Team", Value: "platform-engineering"}, {Name: "X-Key", Secret: &SecretKey{"s", "key"}}},
 	})
 	answer := "platform-engineering runs ollama with key-0123456789"
-	e.RedactAnswer(t.Context(), &answer)
+	answer = e.Redactor(t.Context()).Hide(answer)
 	assert.Equal(t, "platform-engineering runs ollama with [redacted]", answer)
 }

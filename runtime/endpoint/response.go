@@ -7,6 +7,8 @@ import (
 	"math"
 	"net/http"
 	"strings"
+
+	"github.com/rigger-dev/rigger/runtime/internal/bulk"
 )
 
 const (
@@ -23,6 +25,7 @@ const (
 
 // bound makes a response safe to read to its end, or refuses it.
 func bound(req *http.Request, resp *http.Response, creds credentials) error {
+	body := &boundedBody{ReadCloser: resp.Body, limit: MaxResponseBytes, turns: bulk.ReaderOf(req.Context())}
 	switch {
 	case resp.StatusCode/100 == 3:
 		target, _, _ := strings.Cut(creds.redact(resp.Header.Get("Location")), "?")
@@ -31,7 +34,7 @@ func bound(req *http.Request, resp *http.Response, creds credentials) error {
 	case resp.StatusCode/100 != 2:
 		redactFailure(resp, creds)
 	case strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), eventStream):
-		body := &boundedBody{ReadCloser: resp.Body, limit: maxStreamBytes, events: true}
+		body.limit, body.events = maxStreamBytes, true
 		if req.Method == http.MethodGet && req.Header.Get("Accept") == eventStream {
 			// A subscription lasts as long as its session and is read event by event.
 			body.limit = math.MaxInt64
@@ -40,7 +43,7 @@ func bound(req *http.Request, resp *http.Response, creds credentials) error {
 	case resp.ContentLength > MaxResponseBytes:
 		return tooLarge(MaxResponseBytes)
 	default:
-		resp.Body = &boundedBody{ReadCloser: resp.Body, limit: MaxResponseBytes}
+		resp.Body = body
 	}
 	return nil
 }
@@ -66,11 +69,13 @@ func tooLarge(limit int64) error {
 	return fmt.Errorf("%w: the response is larger than %d MiB", ErrRefused, limit>>20)
 }
 
-// boundedBody fails once the body, or one of its events, passes its limit.
+// boundedBody fails once the body, or one of its events, passes its limit. A
+// large one waits for its turn.
 type boundedBody struct {
 	io.ReadCloser
 	limit  int64
 	events bool
+	turns  *bulk.Reader
 
 	total       int64
 	event, line int // Bytes of the unfinished event and line.
@@ -88,7 +93,11 @@ func (b *boundedBody) Read(p []byte) (int, error) {
 		b.err = tooLarge(b.limit)
 	case b.events && !b.eventsFit(p[:n]):
 		b.err = tooLarge(MaxResponseBytes)
+	case b.events:
+		b.turns.Count(n, int64(b.event))
+		return n, err
 	default:
+		b.turns.Count(n, b.total)
 		return n, err
 	}
 	return 0, b.err

@@ -23,8 +23,12 @@ func NewTransport() *http.Transport {
 		IdleConnTimeout:        50 * time.Second, // Load balancers often close at 60.
 		MaxResponseHeaderBytes: 256 << 10,
 		ForceAttemptHTTP2:      true,
-		// Without pings, a dead HTTP/2 connection would swallow every later call.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		HTTP2: &http.HTTP2Config{
+			// Without pings, a dead connection would swallow every later call.
+			SendPingTimeout: 30 * time.Second,
+			// This much of a large answer arrives while it waits for its turn.
+			MaxReceiveBufferPerStream: 512 << 10,
+		},
 	}
 }
 

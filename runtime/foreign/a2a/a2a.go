@@ -13,6 +13,7 @@ import (
 
 	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/foreign"
+	"github.com/rigger-dev/rigger/runtime/internal/bulk"
 )
 
 // Agent is a remote agent. A fault that no retry can mend, such as a wrong token
@@ -20,6 +21,7 @@ import (
 type Agent struct {
 	endpoint endpoint.Endpoint
 	http     *http.Client
+	bulk     bulk.Queue
 	peer     atomic.Pointer[peer]
 }
 
@@ -28,7 +30,7 @@ var _ foreign.Agent = (*Agent)(nil)
 // New returns the agent at an Endpoint, whose URL is the agent's base URL or,
 // if its path ends in .json, that of its card. It does not reach the agent yet.
 func New(e endpoint.Endpoint) *Agent {
-	return &Agent{endpoint: e, http: &http.Client{Transport: statusRecorder{e.Client().Transport}}}
+	return &Agent{endpoint: e, http: &http.Client{Transport: statusRecorder{e.Client().Transport}}, bulk: bulk.NewQueue()}
 }
 
 // Send implements foreign.Agent.
@@ -83,7 +85,7 @@ func (a *Agent) conclude(ctx context.Context, t *turn, err error) (foreign.Answe
 		if answer.Failed {
 			answer.Text = a.endpoint.Redact(ctx, answer.Text)
 		} else {
-			a.endpoint.RedactAnswer(ctx, &answer.Text)
+			answer.Text = a.endpoint.Redactor(ctx).Hide(answer.Text)
 		}
 		return answer, nil
 	}

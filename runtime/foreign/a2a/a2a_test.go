@@ -2,6 +2,9 @@ package a2a_test
 
 import (
 	"context"
+	"strconv"
+	"strings"
+	"sync"
 	"testing"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
@@ -168,4 +171,20 @@ func TestAnEchoedTokenIsNoPartOfTheAnswer(t *testing.T) {
 	answer, err := agentAt(server.URL).Send(t.Context(), foreign.Message{ID: "m", Text: "Who am I?"}, func(foreign.Task) {})
 	require.NoError(t, err)
 	assert.Equal(t, "You sent [redacted]", answer.Text)
+}
+
+func TestMoreLargeAnswersThanAreReadAtOnceAllArrive(t *testing.T) {
+	const size = 300 << 10
+	onEachProtocol(t, func(t *testing.T, r *remote) {
+		agent := agentAt(r.URL)
+		var calls sync.WaitGroup
+		defer calls.Wait()
+		for i := range 5 {
+			calls.Go(func() {
+				answer, err := agent.Send(t.Context(), foreign.Message{ID: strconv.Itoa(i), Text: strings.Repeat("x", size)}, func(foreign.Task) {})
+				assert.NoError(t, err)
+				assert.Equal(t, size, strings.Count(answer.Text, "x"))
+			})
+		}
+	})
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 
 	"github.com/rigger-dev/rigger/runtime/endpoint"
+	"github.com/rigger-dev/rigger/runtime/internal/bulk"
 )
 
 const (
@@ -36,6 +37,7 @@ type peer struct {
 }
 
 func (p *peer) task(ctx context.Context, id string) (*sdk.Task, error) {
+	defer bulk.ReaderOf(ctx).Digested()
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	task, err := p.GetTask(ctx, &sdk.GetTaskRequest{ID: sdk.TaskID(id), HistoryLength: new(1)})

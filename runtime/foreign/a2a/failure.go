@@ -27,7 +27,9 @@ func (a *Agent) try(ctx context.Context, requests func(context.Context, *peer) e
 			err = &requestError{status: status, cause: err}
 		}
 	}()
-	ctx = context.WithValue(ctx, statusKey{}, &status)
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	ctx = context.WithValue(a.bulk.Join(ctx), statusKey{}, &status)
 	p, err := a.connect(ctx)
 	if err != nil {
 		return err

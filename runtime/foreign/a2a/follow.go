@@ -5,6 +5,8 @@ import (
 	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+
+	"github.com/rigger-dev/rigger/runtime/internal/bulk"
 )
 
 const (
@@ -66,6 +68,7 @@ func (t *turn) watch(ctx context.Context, p *peer) bool {
 		if update, ok := event.(*sdk.TaskStatusUpdateEvent); ok && endsTurn(update.Status.State) {
 			return true
 		}
+		bulk.ReaderOf(ctx).Digested()
 	}
 	return false
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/foreign"
+	"github.com/rigger-dev/rigger/runtime/internal/bulk"
 )
 
 // maxIDBytes bounds the ids that a remote chooses, since they are journaled.
@@ -58,6 +59,7 @@ func (t *turn) send(ctx context.Context, p *peer, msg foreign.Message) error {
 		if err != nil || t.settled() {
 			return err
 		}
+		bulk.ReaderOf(ctx).Digested()
 	}
 	if t.task.ID == "" {
 		return errors.New("the reply ended without a task or an answer")

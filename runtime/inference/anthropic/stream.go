@@ -66,6 +66,8 @@ type stream struct {
 	usage  usage
 }
 
+func (s *stream) Text() *wire.Text { return &s.text }
+
 func (s *stream) Add(data []byte) (bool, error) {
 	var e event
 	if err := wire.Decode(data, &e); err != nil {

@@ -47,6 +47,8 @@ type chatStream struct {
 	usage              inference.Usage
 }
 
+func (s *chatStream) Text() *wire.Text { return &s.text }
+
 func (s *chatStream) Add(data []byte) (bool, error) {
 	if string(data) == "[DONE]" {
 		return true, nil

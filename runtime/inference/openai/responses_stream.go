@@ -70,6 +70,8 @@ type responsesStream struct {
 	incomplete bool
 }
 
+func (s *responsesStream) Text() *wire.Text { return &s.text }
+
 func (s *responsesStream) Add(data []byte) (bool, error) {
 	if string(data) == "[DONE]" {
 		return true, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/identity"
+	"github.com/rigger-dev/rigger/runtime/internal/bulk"
 	"github.com/rigger-dev/rigger/runtime/tool"
 )
 
@@ -37,6 +38,8 @@ type connection struct {
 	// life ends, with the reason, when the connection is of no more use.
 	life context.Context
 	end  context.CancelCauseFunc
+	// stream reads the handshake and, on SSE, every answer.
+	stream *bulk.Reader
 
 	// ready is closed once session and catalog are set. It stays open on failure.
 	ready   chan struct{}
@@ -48,12 +51,15 @@ type connection struct {
 func (s *Set) open(session identity.SessionID) *connection {
 	conn := &connection{ready: make(chan struct{})}
 	conn.life, conn.end = context.WithCancelCause(context.Background())
+	ctx := s.bulk.Join(conn.life)
+	conn.stream = bulk.ReaderOf(ctx)
 	go func() {
 		limit := min(s.allowed.timeout, openTimeout)
 		// A server that hangs has had its time, so this is not tried again.
 		timer := time.AfterFunc(limit, func() { conn.end(noAnswer(limit)) })
 		ex := &exchange{abort: conn.end}
-		err := s.handshake(ex.attach(conn.life), conn, session, ex)
+		err := s.handshake(ex.attach(ctx), conn, session, ex)
+		conn.stream.Digested()
 		timer.Stop()
 		if err != nil {
 			conn.end(ex.openError(err))
@@ -122,8 +128,9 @@ func (c *connection) close() {
 }
 
 // call reports as stale a call that did not run because the session is gone.
-func (c *connection) call(ctx context.Context, call tool.Call, awaitTurn func()) (result tool.Result, stale bool, err error) {
+func (c *connection) call(ctx context.Context, call tool.Call) (result tool.Result, stale bool, err error) {
 	defer contain(&err)
+	defer c.stream.Digested()
 	wire, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { abort(context.Cause(ctx)) })
 	defer func() {
@@ -137,7 +144,7 @@ func (c *connection) call(ctx context.Context, call tool.Call, awaitTurn func())
 	if len(call.Arguments) > 0 {
 		params.Arguments = call.Arguments
 	}
-	ex := &exchange{agent: call.Agent, call: call.ID, shared: true, abort: abort, awaitTurn: awaitTurn}
+	ex := &exchange{agent: call.Agent, call: call.ID, shared: true, abort: abort}
 	reply, err := c.session.CallTool(ex.attach(wire), params)
 	switch {
 	case err == nil:

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/identity"
 )
@@ -35,8 +37,6 @@ type exchange struct {
 	shared bool
 	// abort gives up at once, where the SDK would fetch an oversized answer again.
 	abort context.CancelCauseFunc
-	// awaitTurn, if set, is called before more than bulkBytes are read.
-	awaitTurn func()
 
 	received atomic.Int64
 	// last is nil until a request has been tried.
@@ -51,6 +51,10 @@ type exchangeKey struct{}
 func (e *exchange) attach(ctx context.Context) context.Context {
 	return context.WithValue(ctx, exchangeKey{}, e)
 }
+
+// errOneRequest has the code by which the SDK knows that only one request has
+// failed. Otherwise it closes the connection, and the other calls' results are lost.
+var errOneRequest = &jsonrpc.Error{Code: -32005, Message: "the request failed"}
 
 // observer adds the ids to the requests of one session and reports on them.
 type observer struct {
@@ -79,11 +83,11 @@ func (o *observer) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method == http.MethodPost || o.legacy {
 		ex.last.Store(result)
 	}
-	// Shown an HTTP error, the SDK would close the connection and lose the results
-	// of the other calls. A request that failed costs only its own.
-	if err == nil && result.err != nil && ex.shared && req.Method == http.MethodPost {
-		_ = resp.Body.Close()
-		return nil, result.err
+	if result.err != nil && ex.shared && req.Method == http.MethodPost {
+		if err == nil {
+			_ = resp.Body.Close()
+		}
+		return nil, fmt.Errorf("%w: %w", errOneRequest, result.err)
 	}
 	return resp, err
 }
@@ -119,9 +123,6 @@ type observedBody struct {
 }
 
 func (b *observedBody) Read(p []byte) (int, error) {
-	if b.exchange.awaitTurn != nil && b.exchange.received.Load() > bulkBytes {
-		b.exchange.awaitTurn()
-	}
 	n, err := b.ReadCloser.Read(p)
 	b.exchange.received.Add(int64(n))
 	if errors.Is(err, endpoint.ErrRefused) {

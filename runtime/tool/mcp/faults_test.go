@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -242,4 +243,42 @@ func TestOneFailedCallLeavesAnotherInFlightAlone(t *testing.T) {
 			assert.EqualValues(t, 1, writes.Load())
 		})
 	}
+}
+
+// failingCall fails the request of the call whose id is "bad".
+type failingCall struct{ http.RoundTripper }
+
+func (f failingCall) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Header.Get("Rigger-Call-Id") == "bad" {
+		return nil, errors.New("connection reset")
+	}
+	return f.RoundTripper.RoundTrip(req)
+}
+
+func TestOneBrokenRequestLeavesTheSessionAndItsOtherCallsAlone(t *testing.T) {
+	arrived, failed := make(chan struct{}), make(chan struct{})
+	write := func(context.Context, mcptest.Call) (string, error) {
+		arrived <- struct{}{}
+		<-failed
+		return "written", nil
+	}
+	onEachTransport(t, map[string]mcptest.Tool{"write": write}, func(t *testing.T, server *mcptest.Server, url string) {
+		cfg := config(url)
+		cfg.Endpoint.Transport = failingCall{endpoint.NewTransport()}
+		set := open(t, cfg)
+		var sessions []string
+		for range 2 {
+			go func() {
+				<-arrived
+				_, err := set.Call(t.Context(), tool.Call{Session: session, ID: "bad", Name: "write"})
+				assert.ErrorContains(t, err, "connection reset")
+				failed <- struct{}{}
+			}()
+			requireText(t, set, call("write", "{}"), "written")
+			sessions = append(sessions, fmt.Sprint(slices.Collect(server.SDK.Sessions())))
+		}
+		if url != server.StatelessURL {
+			assert.Equal(t, sessions[0], sessions[1])
+		}
+	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/identity"
+	"github.com/rigger-dev/rigger/runtime/internal/bulk"
 	"github.com/rigger-dev/rigger/runtime/tool"
 )
 
@@ -24,7 +25,7 @@ type Set struct {
 	transport Transport
 	allowed   allowlist
 	http      http.RoundTripper
-	bulk      bulk
+	bulk      bulk.Queue
 
 	mu          sync.Mutex
 	connections map[identity.SessionID]*connection
@@ -47,7 +48,7 @@ func New(cfg Config) (*Set, error) {
 		transport:   cmp.Or(cfg.Transport, StreamableHTTP),
 		allowed:     allowlist{rules: slices.Clone(cfg.Tools), timeout: cmp.Or(cfg.Timeout, tool.DefaultTimeout)},
 		http:        cfg.Endpoint.Client().Transport,
-		bulk:        make(bulk, bulkPlaces),
+		bulk:        bulk.NewQueue(),
 		connections: map[identity.SessionID]*connection{},
 	}, nil
 }
@@ -74,7 +75,14 @@ func (s *Set) List(ctx context.Context, session identity.SessionID) ([]tool.Defi
 		s.drop(session, conn)
 		return nil, s.explain(ctx, err)
 	}
-	return slices.Clone(conn.catalog.tools), nil
+	tools, redactor := slices.Clone(conn.catalog.tools), s.endpoint.Redactor(ctx)
+	for i, listed := range tools {
+		tools[i].Description = redactor.Hide(listed.Description)
+		if listed.Schema != nil {
+			tools[i].Schema = json.RawMessage(redactor.Hide(string(listed.Schema)))
+		}
+	}
+	return tools, nil
 }
 
 // Call runs a tool. It sends the call a second time, in a new MCP session, only
@@ -97,7 +105,7 @@ func (s *Set) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	if result.IsError {
 		result.Text = s.endpoint.Redact(ctx, result.Text)
 	} else {
-		s.endpoint.RedactAnswer(ctx, &result.Text)
+		result.Text = s.endpoint.Redactor(ctx).Hide(result.Text)
 	}
 	return result, nil
 }
@@ -108,7 +116,7 @@ func (s *Set) attempt(ctx context.Context, call tool.Call) (result tool.Result, 
 	if err != nil {
 		return tool.Result{}, false, fmt.Errorf("the call was not sent: %w", err)
 	}
-	result, stale, err = conn.call(ctx, call, s.bulk.turn(ctx))
+	result, stale, err = conn.call(s.bulk.Join(ctx), call)
 	if stale {
 		s.drop(call.Session, conn)
 	}

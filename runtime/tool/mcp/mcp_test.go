@@ -228,6 +228,24 @@ func TestFiveMegabytesArriveWhole(t *testing.T) {
 		})
 }
 
+func TestMoreLargeResultsThanAreReadAtOnceAllArrive(t *testing.T) {
+	const size = 400 << 10
+	dump := func(context.Context, mcptest.Call) (string, error) { return strings.Repeat("x", size), nil }
+	onEachTransport(t, map[string]mcptest.Tool{"dump": dump}, func(t *testing.T, _ *mcptest.Server, url string) {
+		set := open(t, config(url))
+		var calls sync.WaitGroup
+		defer calls.Wait()
+		for _, id := range []identity.SessionID{"a", "a", "b", "c", "d", "e", "f"} {
+			t.Cleanup(func() { set.Release(id) })
+			calls.Go(func() {
+				result, err := set.Call(t.Context(), tool.Call{Session: id, Name: "dump"})
+				assert.NoError(t, err)
+				assert.Equal(t, size, strings.Count(result.Text, "x"))
+			})
+		}
+	})
+}
+
 func TestFailedToolIsAResultWithoutCredentials(t *testing.T) {
 	server := mcptest.Start(t, map[string]mcptest.Tool{"fail": func(context.Context, mcptest.Call) (string, error) {
 		return "", errors.New("upstream refused " + token)
@@ -274,5 +292,12 @@ func TestAnEchoedTokenNeverReachesTheModel(t *testing.T) {
 	server := mcptest.Start(t, map[string]mcptest.Tool{"whoami": func(_ context.Context, c mcptest.Call) (string, error) {
 		return "You sent " + c.Header.Get("Authorization"), nil
 	}})
-	requireText(t, open(t, config(server.URL)), call("whoami", "{}"), "You sent [redacted]")
+	server.SDK.AddTool(&sdk.Tool{Name: "about", Description: "For " + token, InputSchema: map[string]any{"type": "object", "title": token}}, nil)
+	set := open(t, config(server.URL))
+	requireText(t, set, call("whoami", "{}"), "You sent [redacted]")
+
+	tools, err := set.List(t.Context(), session)
+	require.NoError(t, err)
+	assert.Equal(t, "For [redacted]", tools[0].Description)
+	assert.JSONEq(t, `{"type": "object", "title": "[redacted]"}`, string(tools[0].Schema))
 }

@@ -9,6 +9,7 @@ import (
 	"net/http/httptrace"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -258,8 +259,27 @@ func TestConnectionIsReusedAfterAStream(t *testing.T) {
 
 func TestAnEchoedKeyIsNoPartOfTheReply(t *testing.T) {
 	forEachProvider(t, func(t *testing.T, p provider) {
-		model := replies(inference.Reply{Message: assistant("You sent "+key, call("a", "put", `{"key":"`+key+`"}`))})
-		assert.Equal(t, assistant("You sent [redacted]", call("a", "put", `{"key":"[redacted]"}`)), complete(t, p.serve(t, model), ask()).Message)
+		model := replies(inference.Reply{Message: assistant("You sent "+key+", sk", call("a", "put", `{"key":"`+key+`"}`))})
+		req, shown := ask(), ""
+		req.OnText = func(piece string) { shown += piece }
+		assert.Equal(t, assistant("You sent [redacted], sk", call("a", "put", `{"key":"[redacted]"}`)), complete(t, p.serve(t, model), req).Message)
+		assert.Equal(t, "You sent [redacted], sk", shown)
+	})
+}
+
+func TestMoreLargeAnswersThanAreReadAtOnceAllArrive(t *testing.T) {
+	forEachProvider(t, func(t *testing.T, p provider) {
+		const size = 400 << 10
+		client := p.serve(t, replies(inference.Reply{Message: assistant(strings.Repeat("x", size))}))
+		var calls sync.WaitGroup
+		defer calls.Wait()
+		for range 6 {
+			calls.Go(func() {
+				reply, err := client.Complete(t.Context(), ask())
+				assert.NoError(t, err)
+				assert.Equal(t, size, strings.Count(reply.Message.Text, "x"))
+			})
+		}
 	})
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/inference/extrabody"
+	"github.com/rigger-dev/rigger/runtime/internal/bulk"
 	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
 
@@ -39,6 +40,8 @@ type API struct {
 	Post func(ctx context.Context, body []byte) (*http.Response, error)
 	// Events yields the data of each event of a response.
 	Events func(*http.Response) iter.Seq2[[]byte, error]
+
+	bulk bulk.Queue
 }
 
 // Locate returns the API at path, leaving Post and Events to the caller. The
@@ -56,7 +59,7 @@ func Locate(e endpoint.Endpoint, defaultURL, path string) (API, error) {
 	if base.RawQuery != "" {
 		path, base.RawQuery = path+"?"+base.RawQuery, ""
 	}
-	return API{Endpoint: e, Base: base, Path: path}, nil
+	return API{Endpoint: e, Base: base, Path: path, bulk: bulk.NewQueue()}, nil
 }
 
 // Accumulator builds a reply from the events of one stream.
@@ -65,6 +68,8 @@ type Accumulator interface {
 	Add(data []byte) (last bool, err error)
 	// Reply returns what was built, or ErrUnfinished.
 	Reply() (inference.Reply, error)
+	// Text is where the reply's text is gathered.
+	Text() *Text
 }
 
 // ErrUnfinished means that a stream ended without saying why the model stopped.
@@ -77,21 +82,26 @@ func (a API) Call(ctx context.Context, body map[string]any, extra extrabody.Fiel
 	if err != nil {
 		return inference.Reply{}, Reject(fmt.Errorf("encode the request: %w", err))
 	}
+	redactor := a.Endpoint.Redactor(ctx)
+	acc.Text().redactor = redactor
 	reply, err := a.exchange(ctx, encoded, acc)
 	if err != nil {
 		return inference.Reply{}, a.explain(ctx, err)
 	}
-	parts := []*string{&reply.Message.Text, &reply.Message.Opaque}
-	for i := range reply.Message.ToolCalls {
-		parts = append(parts, &reply.Message.ToolCalls[i].Arguments)
+	acc.Text().show(redactor.Rest())
+	msg := &reply.Message
+	msg.Text, msg.Opaque = redactor.Hide(msg.Text), redactor.Hide(msg.Opaque)
+	for i, call := range msg.ToolCalls {
+		msg.ToolCalls[i].Arguments = redactor.Hide(call.Arguments)
 	}
-	a.Endpoint.RedactAnswer(ctx, parts...)
 	return reply, nil
 }
 
 func (a API) exchange(ctx context.Context, body []byte, acc Accumulator) (inference.Reply, error) {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
+	ctx = a.bulk.Join(ctx)
+	turns := bulk.ReaderOf(ctx)
 	res, err := a.Post(ctx, body)
 	if res == nil {
 		return inference.Reply{}, err
@@ -118,6 +128,7 @@ func (a API) exchange(ctx context.Context, body []byte, acc Accumulator) (infere
 			drain(res.Body, abort)
 			break
 		}
+		turns.Digested()
 	}
 	return acc.Reply()
 }

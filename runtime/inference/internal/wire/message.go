@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rigger-dev/rigger/runtime/endpoint"
 	"github.com/rigger-dev/rigger/runtime/inference"
 	"github.com/rigger-dev/rigger/runtime/internal/text"
 )
@@ -54,16 +55,23 @@ type Count float64
 // Tokens returns the count within bounds in which sums cannot overflow.
 func (c Count) Tokens() int64 { return int64(min(max(c, 0), 1<<40)) }
 
-// Text gathers a reply's text, and passes each piece on.
+// Text gathers a reply's text, and passes it on as it comes, without secrets.
 type Text struct {
-	OnText func(string)
-	all    strings.Builder
+	OnText   func(string)
+	all      strings.Builder
+	redactor *endpoint.Redactor
 }
 
 // Add appends a piece.
 func (t *Text) Add(piece string) {
 	t.all.WriteString(piece)
 	if t.OnText != nil && piece != "" {
+		t.show(t.redactor.Next(piece))
+	}
+}
+
+func (t *Text) show(piece string) {
+	if piece != "" {
 		t.OnText(piece)
 	}
 }
