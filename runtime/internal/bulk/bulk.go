@@ -5,12 +5,16 @@ package bulk
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 const (
 	// freeBytes is how much of a message is read without waiting for a place.
 	freeBytes = 256 << 10
 	places    = 4
+	// digestTime is how long a message that has been read may keep its place. Nobody
+	// reports on one that nobody waits for, such as a late answer.
+	digestTime = time.Second
 )
 
 // Queue holds the places of one server, so that a slow server holds up only its
@@ -52,6 +56,9 @@ func (r *Reader) Count(n int, size int64) {
 		return
 	}
 	r.mu.Lock()
+	if r.undigested > freeBytes && size <= freeBytes {
+		time.AfterFunc(digestTime, r.Digested)
+	}
 	r.undigested = min(r.undigested+int64(n), size)
 	if r.undigested <= freeBytes || r.leave != nil {
 		r.mu.Unlock()

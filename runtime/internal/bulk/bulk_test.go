@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -38,6 +39,21 @@ func TestLargeMessagesTakeTurns(t *testing.T) {
 		for _, end := range ends {
 			end()
 		}
+		synctest.Wait()
+		assert.Empty(t, queue)
+	})
+}
+
+func TestAMessageThatNobodyWaitsForGivesUpItsPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		queue := NewQueue()
+		r := ReaderOf(queue.Join(t.Context()))
+		r.Count(2*freeBytes, 2*freeBytes)
+		time.Sleep(time.Hour)
+		r.Count(1, 0)
+		assert.Len(t, queue, 1)
+
+		time.Sleep(digestTime)
 		synctest.Wait()
 		assert.Empty(t, queue)
 	})

@@ -27,8 +27,8 @@ type catalog struct {
 	offered map[string]bool
 }
 
-func readCatalog(ctx context.Context, session *sdk.ClientSession, allowed allowlist, ex *exchange) (catalog, error) {
-	c := catalog{offered: map[string]bool{}}
+func (s *Set) readCatalog(ctx context.Context, session *sdk.ClientSession, ex *exchange) (catalog, error) {
+	c, redactor := catalog{offered: map[string]bool{}}, s.endpoint.Redactor(ctx)
 	cursor := ""
 	for range maxPages {
 		page, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
@@ -39,7 +39,7 @@ func readCatalog(ctx context.Context, session *sdk.ClientSession, allowed allowl
 			return catalog{}, fmt.Errorf("%w: the list of tools is larger than %d MiB", endpoint.ErrRefused, endpoint.MaxResponseBytes>>20)
 		}
 		for _, offered := range page.Tools {
-			c.add(offered, allowed)
+			c.add(offered, s.allowed, redactor)
 		}
 		if cursor = page.NextCursor; cursor == "" {
 			slices.SortFunc(c.tools, func(a, b tool.Definition) int { return cmp.Compare(a.Name, b.Name) })
@@ -50,7 +50,7 @@ func readCatalog(ctx context.Context, session *sdk.ClientSession, allowed allowl
 }
 
 // add ignores the tool's annotations: policy is not the server's to set.
-func (c *catalog) add(offered *sdk.Tool, allowed allowlist) {
+func (c *catalog) add(offered *sdk.Tool, allowed allowlist, redactor *endpoint.Redactor) {
 	if offered.Name == "" || c.offered[offered.Name] {
 		return
 	}
@@ -59,11 +59,28 @@ func (c *catalog) add(offered *sdk.Tool, allowed allowlist) {
 	if !ok {
 		return
 	}
-	def := tool.Definition{Name: offered.Name, Description: cmp.Or(offered.Description, offered.Title), Policy: policy}
+	def := tool.Definition{Name: offered.Name, Description: redactor.Hide(cmp.Or(offered.Description, offered.Title)), Policy: policy}
 	if offered.InputSchema != nil {
-		def.Schema, _ = json.Marshal(offered.InputSchema) // It was decoded from JSON.
+		def.Schema, _ = json.Marshal(hideInStrings(offered.InputSchema, redactor)) // It was decoded from JSON.
 	}
 	c.tools = append(c.tools, def)
+}
+
+// hideInStrings edits decoded JSON, as editing its text could leave it invalid.
+func hideInStrings(value any, redactor *endpoint.Redactor) any {
+	switch value := value.(type) {
+	case string:
+		return redactor.Hide(value)
+	case []any:
+		for i, item := range value {
+			value[i] = hideInStrings(item, redactor)
+		}
+	case map[string]any:
+		for key, field := range value {
+			value[key] = hideInStrings(field, redactor)
+		}
+	}
+	return value
 }
 
 // check fails if the server lacks a tool that the allowlist names.

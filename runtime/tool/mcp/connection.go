@@ -92,7 +92,7 @@ func (s *Set) handshake(ctx context.Context, conn *connection, session identity.
 	if err != nil {
 		return err
 	}
-	conn.catalog, err = readCatalog(ctx, conn.session, s.allowed, ex)
+	conn.catalog, err = s.readCatalog(ctx, conn.session, ex)
 	return err
 }
 

@@ -75,14 +75,7 @@ func (s *Set) List(ctx context.Context, session identity.SessionID) ([]tool.Defi
 		s.drop(session, conn)
 		return nil, s.explain(ctx, err)
 	}
-	tools, redactor := slices.Clone(conn.catalog.tools), s.endpoint.Redactor(ctx)
-	for i, listed := range tools {
-		tools[i].Description = redactor.Hide(listed.Description)
-		if listed.Schema != nil {
-			tools[i].Schema = json.RawMessage(redactor.Hide(string(listed.Schema)))
-		}
-	}
-	return tools, nil
+	return slices.Clone(conn.catalog.tools), nil
 }
 
 // Call runs a tool. It sends the call a second time, in a new MCP session, only

@@ -292,12 +292,12 @@ func TestAnEchoedTokenNeverReachesTheModel(t *testing.T) {
 	server := mcptest.Start(t, map[string]mcptest.Tool{"whoami": func(_ context.Context, c mcptest.Call) (string, error) {
 		return "You sent " + c.Header.Get("Authorization"), nil
 	}})
-	server.SDK.AddTool(&sdk.Tool{Name: "about", Description: "For " + token, InputSchema: map[string]any{"type": "object", "title": token}}, nil)
+	server.SDK.AddTool(&sdk.Tool{Name: "about", Description: "For " + token, InputSchema: map[string]any{"type": "object", "examples": []string{token}}}, nil)
 	set := open(t, config(server.URL))
 	requireText(t, set, call("whoami", "{}"), "You sent [redacted]")
 
 	tools, err := set.List(t.Context(), session)
 	require.NoError(t, err)
 	assert.Equal(t, "For [redacted]", tools[0].Description)
-	assert.JSONEq(t, `{"type": "object", "title": "[redacted]"}`, string(tools[0].Schema))
+	assert.JSONEq(t, `{"type": "object", "examples": ["[redacted]"]}`, string(tools[0].Schema))
 }
