@@ -10,12 +10,12 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -266,7 +266,15 @@ func TestOneBrokenRequestLeavesTheSessionAndItsOtherCallsAlone(t *testing.T) {
 		cfg := config(url)
 		cfg.Endpoint.Transport = failingCall{endpoint.NewTransport()}
 		set := open(t, cfg)
-		var sessions []string
+		var handshakes atomic.Int32
+		server.SDK.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+			return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+				if method == "initialize" {
+					handshakes.Add(1)
+				}
+				return next(ctx, method, req)
+			}
+		})
 		for range 2 {
 			go func() {
 				<-arrived
@@ -275,10 +283,7 @@ func TestOneBrokenRequestLeavesTheSessionAndItsOtherCallsAlone(t *testing.T) {
 				failed <- struct{}{}
 			}()
 			requireText(t, set, call("write", "{}"), "written")
-			sessions = append(sessions, fmt.Sprint(slices.Collect(server.SDK.Sessions())))
 		}
-		if url != server.StatelessURL {
-			assert.Equal(t, sessions[0], sessions[1])
-		}
+		assert.LessOrEqual(t, handshakes.Load(), int32(1), "the second round should use the session of the first")
 	})
 }
