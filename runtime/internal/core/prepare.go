@@ -83,7 +83,10 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 	if !bytes.HasPrefix(fields["properties"], []byte("{")) {
 		fields["properties"] = json.RawMessage(`{}`)
 	}
-	return json.RawMessage(encode(fields))
+	if mended := encode(fields); mended != string(schema) {
+		return json.RawMessage(mended)
+	}
+	return schema // One copy serves the set and every agent.
 }
 
 // nameTools gives each tool a distinct name that every provider accepts. A name
