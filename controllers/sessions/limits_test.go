@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -130,4 +131,50 @@ func TestAWaitingSessionHoldsNoSlotAndQueuesForItsNextTurn(t *testing.T) {
 
 	gate.Open()
 	assert.Equal(t, "Re: More.", chat.await("s", v1alpha1.PhaseIdle).Status.Output)
+}
+
+func TestASessionStepsAsideWhileAnotherFillsTheMemory(t *testing.T) {
+	restartWith(t, func(o *sessions.Options) { o.MaxHistoryBytes = 20 << 10 })
+	large, small := scripted.NewGate(), scripted.NewGate()
+	m := newTeam(t, func(ctx context.Context, req scripted.Request) (inference.Reply, error) {
+		if req.Input() == "Go." {
+			return small.Then(fanOut(1))(ctx, req)
+		}
+		return large.Then(worked)(ctx, req)
+	}, worked)
+	m.start("small", "")
+	small.AwaitArrived(t, 1)
+	m.apply("Session", "large", "{rig: team, input: "+strings.Repeat("x", 30<<10)+"}")
+	large.AwaitArrived(t, 1)
+
+	small.Open()
+	aside := m.awaitReason("small", v1alpha1.ReasonQueued)
+	assert.Equal(t, v1alpha1.PhaseRunning, aside.Status.Phase)
+	assert.Contains(t, ready(aside).Message, "memory limit")
+	m.start("new", "")
+	assert.Equal(t, v1alpha1.PhasePending, m.awaitReason("new", v1alpha1.ReasonQueued).Status.Phase)
+	require.Equal(t, 2, m.Model.Calls())
+
+	large.Open()
+	assert.EqualValues(t, 3, m.await("small", v1alpha1.PhaseSucceeded).Status.Usage.ModelCalls)
+	m.await("new", v1alpha1.PhaseSucceeded)
+}
+
+func TestSessionsAllFinishInMemoryThatHoldsOneAtATime(t *testing.T) {
+	restartWith(t, func(o *sessions.Options) { o.MaxHistoryBytes = 1 })
+	m := newTeam(t, fanOut(4), worked)
+	const crowd = 60
+	var creates sync.WaitGroup
+	for i := range crowd {
+		creates.Go(func() {
+			s := m.named(fmt.Sprint("s", i))
+			s.Spec = v1alpha1.SessionSpec{Rig: "team", Input: "Go."}
+			assert.NoError(t, m.Client.Create(t.Context(), s))
+		})
+	}
+	creates.Wait()
+	for i := range crowd {
+		m.await(fmt.Sprint("s", i), v1alpha1.PhaseSucceeded)
+	}
+	assert.Equal(t, 6*crowd, m.Model.Calls(), "no call is repeated")
 }

@@ -89,15 +89,7 @@ func (r *Reconciler) restore(ctx context.Context, t *tracker, s *v1alpha1.Sessio
 	if err != nil {
 		return err
 	}
-	next := &run{build: build}
-	// A Session that only waits, for a person or a timer, needs no slot and no key.
-	admit := func() bool {
-		if next.held = r.takeSlot(t.key); next.held == nil {
-			next.held = r.checkSecrets(ctx, build)
-		}
-		return next.held == nil
-	}
-	return r.open(ctx, t, s, next, session.Config{Admit: admit}, begin)
+	return r.open(ctx, t, s, &run{build: build}, session.Config{}, begin)
 }
 
 // recall returns a Session's pinned definitions and the way to open it: from the

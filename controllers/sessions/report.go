@@ -39,7 +39,7 @@ func cancelledReport(s *v1alpha1.Session) *report {
 	return &report{phase: v1alpha1.PhaseCancelled, progress: last}
 }
 
-func (r *report) queued() bool { return r != nil && r.why.reason == v1alpha1.ReasonQueued }
+func (r *report) queued() bool { return r != nil && r.why.queued() }
 
 func (r *Reconciler) reportOf(s *v1alpha1.Session, v view.Session, held *obstacle) *report {
 	rep := &report{phase: v1alpha1.Phase(v.Phase), progress: progressOf(v, s.Spec.Messages, r.store.ID())}

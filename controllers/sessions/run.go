@@ -25,8 +25,10 @@ type run struct {
 	drained atomic.Bool
 	// stale reports a commit since status was last taken.
 	stale atomic.Bool
-	// held says why the run was not allowed to make its calls, if so.
-	held *obstacle
+	// held says why the run is not allowed to make its calls, if so.
+	held atomic.Pointer[obstacle]
+	// hasSecrets reports that the Secrets of its calls were found.
+	hasSecrets bool
 	// lastSequence is where the journal ended when the run closed.
 	lastSequence int64
 }
@@ -38,7 +40,7 @@ type opener = func(context.Context, session.Config) (*session.Session, error)
 func (r *Reconciler) open(ctx context.Context, t *tracker, s *v1alpha1.Session, next *run, config session.Config, begin opener) error {
 	next.key = t.key
 	config.ID, config.Controls = t.key.journalID(), controlsOf(s)
-	config.CloseWhenQuiet, config.Observer = true, r.observer(next, s)
+	config.CloseWhenQuiet, config.Admit, config.Observer = true, r.admission(ctx, next), r.observer(next, s)
 	config.DrainTimeout, config.MaxJournalBytes = r.options.DrainTimeout, r.options.MaxJournalBytes
 	err := r.host.load(next, func() (*session.Session, error) {
 		if !r.owns(t.key) { // Asked again here, where no Rebalance can miss the run.
@@ -54,6 +56,21 @@ func (r *Reconciler) open(ctx context.Context, t *tracker, s *v1alpha1.Session, 
 	return nil
 }
 
+// admission is asked only for calls, so a Session that waits, for a person or a
+// timer, needs no slot and no key. A run that makes any is first asked as it opens,
+// which is the only time that ctx is used.
+func (r *Reconciler) admission(ctx context.Context, current *run) func(int64) bool {
+	return func(historyBytes int64) bool {
+		why := r.slots.acquire(current.key, historyBytes)
+		if why == nil && !current.hasSecrets {
+			why = r.checkSecrets(ctx, current.build)
+			current.hasSecrets = why == nil
+		}
+		current.held.Store(why)
+		return why == nil
+	}
+}
+
 // observer wakes the reconciler: at once if the run closes or needs a person,
 // and otherwise when the next write is due.
 func (r *Reconciler) observer(current *run, s *v1alpha1.Session) func(session.Update) {
@@ -63,9 +80,14 @@ func (r *Reconciler) observer(current *run, s *v1alpha1.Session) func(session.Up
 	}
 	return func(update session.Update) {
 		observe(update)
+		if !update.Held {
+			current.held.Store(nil)
+		}
 		switch {
 		case update.Closed:
-			if current.held == nil || current.held.reason != v1alpha1.ReasonQueued {
+			if current.held.Load().queued() {
+				r.slots.yield(current.key)
+			} else {
 				r.slots.release(current.key)
 			}
 			r.host.unload(current)
@@ -107,13 +129,14 @@ func (r *Reconciler) follow(ctx context.Context, t *tracker, s *v1alpha1.Session
 		return
 	}
 
-	t.report = r.reportOf(s, status, current.held)
+	held := current.held.Load()
+	t.report = r.reportOf(s, status, held)
 	if !closed {
 		return
 	}
 	current.lastSequence = status.Sequence
 	t.run, t.lastRun, t.wakeAt = nil, weak.Make(current), time.Time{}
-	if current.held != nil && current.held.reason != v1alpha1.ReasonQueued {
+	if held != nil && !held.queued() {
 		t.retryLater()
 	} else {
 		t.faults = 0

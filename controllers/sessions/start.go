@@ -18,6 +18,8 @@ import (
 // obstacle says what keeps a Session from running, and what to do about it.
 type obstacle struct{ reason, message string }
 
+func (o *obstacle) queued() bool { return o != nil && o.reason == v1alpha1.ReasonQueued }
+
 // start begins a Session that has no journal, if nothing stands in its way.
 func (r *Reconciler) start(ctx context.Context, t *tracker, s *v1alpha1.Session) error {
 	r.trackers.unblock(t.key)
@@ -30,7 +32,8 @@ func (r *Reconciler) start(ctx context.Context, t *tracker, s *v1alpha1.Session)
 		return nil
 	}
 	// The slot comes first, so that a long queue costs no reads.
-	if why := r.takeSlot(t.key); why != nil {
+	if why := r.slots.acquire(t.key, 0); why != nil {
+		r.slots.yield(t.key) // Others may have filled the memory since its turn came.
 		// Saying so is put off, and so goes behind other namespaces' work.
 		t.report, t.wroteAt = pendingReport(*why), time.Now()
 		return nil
@@ -49,13 +52,14 @@ func (r *Reconciler) start(ctx context.Context, t *tracker, s *v1alpha1.Session)
 	}
 
 	t.wroteAt = time.Now() // A short run needs no write but its last.
+	next := &run{build: build, hasSecrets: true}
 	config := session.Config{
 		Name:   t.key.String(),
 		Input:  s.Spec.Input,
 		Primer: identity.AgentName(s.Spec.Primer),
 		Limits: manifest.SessionLimits(s.Spec.Limits),
 	}
-	if err := r.open(ctx, t, s, &run{build: build}, config, build.Definition.Start); err != nil {
+	if err := r.open(ctx, t, s, next, config, build.Definition.Start); err != nil {
 		r.park(ctx, t, s, err)
 	}
 	return nil
@@ -93,13 +97,6 @@ func (r *Reconciler) checkAgainst(spec v1alpha1.SessionSpec, build *manifest.Bui
 		return &obstacle{v1alpha1.ReasonInvalidSpec, problems.Summary()}
 	}
 	return nil
-}
-
-func (r *Reconciler) takeSlot(key request) *obstacle {
-	if r.slots.acquire(key) {
-		return nil
-	}
-	return &obstacle{v1alpha1.ReasonQueued, "the operator's ceiling on running Sessions is reached; this one goes on when its turn comes"}
 }
 
 func (r *Reconciler) checkSecrets(ctx context.Context, build *manifest.Build) *obstacle {

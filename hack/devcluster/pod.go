@@ -74,7 +74,11 @@ func (o *Operator) command(ctx context.Context, pod *corev1.PodSpec, podName str
 	for _, arg := range container.Args {
 		cmd.Args = append(cmd.Args, localPaths.Replace(arg))
 	}
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+o.kubeconfig)
+	// With no cgroup to read it from, the manager is told what it would make of its limit.
+	if limit := container.Resources.Limits.Memory().Value(); limit > 0 {
+		cmd.Env = []string{fmt.Sprint("GOMEMLIMIT=", limit/10*9)}
+	}
+	cmd.Env = slices.Concat(cmd.Env, os.Environ(), []string{"KUBECONFIG=" + o.kubeconfig})
 	for _, variable := range container.Env {
 		value, err := o.envValue(ctx, variable, podName)
 		if err != nil {

@@ -32,9 +32,11 @@ type Config struct {
 	// waiting costs nothing. Restore or reopen it to steer it, and at its status's
 	// WakeAt.
 	CloseWhenQuiet bool
-	// Admit, if set, is asked once, and only if there is a call to make on opening.
-	// If it says no, the Controls are still committed and the Session closes.
-	Admit func() bool
+	// Admit, if set, is asked before each commit that would begin calls, with the
+	// size of the agents' histories. A no holds those calls and nothing else. The
+	// Session then closes once none is in flight, and until then asks again at least
+	// every second. Admit must not call the Session.
+	Admit func(historyBytes int64) bool
 	// DrainTimeout is how long calls in flight may go on once the session is
 	// suspended or closed.
 	DrainTimeout time.Duration
@@ -51,6 +53,8 @@ type Update struct {
 	Records []event.Record
 	// InFlight counts the calls that the commit leaves without a result.
 	InFlight int
+	// Held reports calls that wait because Admit said no.
+	Held bool
 	// Closed marks the last Update, and Err is the fault that caused it, if any.
 	Closed bool
 	Err    error

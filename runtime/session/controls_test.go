@@ -178,13 +178,3 @@ func TestAQuietSessionUnloadsAndSaysWhenToWakeIt(t *testing.T) {
 		assert.Equal(s, view.Succeeded, s.restore().Phase)
 	})
 }
-
-func TestASessionThatIsNotAdmittedMakesNoCall(t *testing.T) {
-	tell(t, func(s *story) {
-		s.loop("lead", done)
-		s.open(session.Config{Input: "go", Admit: func() bool { return false }})
-		assert.Zero(s, s.calls("lead"))
-		assert.ErrorIs(s, s.session.Steer(s.Context()), session.ErrClosed)
-		assert.Equal(s, view.Succeeded, s.restore().Phase)
-	})
-}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/rigger-dev/rigger/runtime/identity"
 	"github.com/rigger-dev/rigger/runtime/internal/core"
@@ -101,11 +100,7 @@ func open(ctx context.Context, plan *core.Plan, config Config, st *state.Session
 		running: map[int64]context.CancelFunc{},
 		waiters: map[int64]chan<- tool.DelegateResult{},
 	}
-	admit := sync.OnceValue(func() bool {
-		s.draining = config.Admit != nil && !config.Admit()
-		return !s.draining
-	})
-	records, effects, err := s.commit(ctx, admit, func(b *core.Batch) error {
+	records, effects, err := s.commit(ctx, func(b *core.Batch) error {
 		if err := begin(b); err != nil {
 			return err
 		}

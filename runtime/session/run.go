@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/rigger-dev/rigger/runtime/event"
@@ -13,8 +14,12 @@ import (
 	"github.com/rigger-dev/rigger/runtime/tool"
 )
 
-// maxBatch bounds the commands that share a commit.
-const maxBatch = 256
+const (
+	// maxBatch bounds the commands that share a commit.
+	maxBatch = 256
+	// admitAgain keeps one long call from holding up a session's others.
+	admitAgain = time.Second
+)
 
 type command struct {
 	decide func(*core.Batch)
@@ -53,8 +58,8 @@ func (s *Session) do(ctx context.Context, decide func(*core.Batch)) error {
 func (s *Session) run() {
 	defer s.exit()
 	var patience <-chan time.Time
-	for s.fault == nil && s.state.End == nil && (len(s.running) > 0 || !s.draining && !s.config.CloseWhenQuiet) {
-		if held := s.draining || s.state.Suspended; !held || len(s.running) == 0 {
+	for s.fault == nil && s.state.End == nil && (len(s.running) > 0 || !s.draining && !s.held && !s.config.CloseWhenQuiet) {
+		if pausing := s.draining || s.state.Suspended; !pausing || len(s.running) == 0 {
 			patience = nil
 		} else if patience == nil {
 			patience = time.After(s.config.DrainTimeout)
@@ -64,6 +69,8 @@ func (s *Session) run() {
 			s.handle(s.gather(first)...)
 		case <-s.alarm():
 			s.handle(command{decide: (*core.Batch).Tick})
+		case <-s.readmission():
+			s.handle()
 		case <-patience:
 			if s.draining {
 				return
@@ -78,6 +85,13 @@ func (s *Session) run() {
 func (s *Session) alarm() <-chan time.Time {
 	if at := s.state.WakeAt(); !at.IsZero() {
 		return time.After(time.Until(at))
+	}
+	return nil
+}
+
+func (s *Session) readmission() <-chan time.Time {
+	if s.held {
+		return time.After(admitAgain)
 	}
 	return nil
 }
@@ -97,7 +111,7 @@ func (s *Session) gather(first command) []command {
 }
 
 func (s *Session) handle(commands ...command) {
-	records, effects, err := s.commit(context.WithoutCancel(s.effects), nil, func(b *core.Batch) error {
+	records, effects, err := s.commit(context.WithoutCancel(s.effects), func(b *core.Batch) error {
 		for _, c := range commands {
 			c.decide(b)
 		}
@@ -115,7 +129,7 @@ func (s *Session) handle(commands ...command) {
 
 // commit makes one batch of decisions durable. After a failure the write may or
 // may not have landed, so only a replay can be trusted and the session faults.
-func (s *Session) commit(ctx context.Context, admit func() bool, decide func(*core.Batch) error) (records []event.Record, effects []core.Effect, err error) {
+func (s *Session) commit(ctx context.Context, decide func(*core.Batch) error) (records []event.Record, effects []core.Effect, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer func() {
@@ -127,15 +141,25 @@ func (s *Session) commit(ctx context.Context, admit func() bool, decide func(*co
 		}
 	}()
 
-	b := core.Begin(s.state, s.plan, core.Env{Now: time.Now(), NewID: identity.New, Random: rand.Float64, Draining: s.draining, Admit: admit})
+	wasHeld := s.held
+	s.held = false
+	b := core.Begin(s.state, s.plan, core.Env{Now: time.Now(), NewID: identity.New, Random: rand.Float64, Draining: s.draining, Admit: sync.OnceValue(s.admit)})
 	if err := decide(b); err != nil {
 		return nil, nil, err
+	}
+	if wasHeld {
+		b.Readmit()
 	}
 	if limit := s.config.MaxJournalBytes; limit > 0 && s.log.bytes > limit {
 		b.Fail(event.ReasonJournalFull, fmt.Sprintf("the session's journal has outgrown the ceiling of %d bytes; split the work, or have the ceiling raised", limit))
 	}
 	records, effects = b.Finish()
 	return records, effects, s.log.append(ctx, records)
+}
+
+func (s *Session) admit() bool {
+	s.held = s.config.Admit != nil && !s.config.Admit(s.state.HistoryBytes)
+	return !s.held
 }
 
 // act follows a commit: it aborts what is no longer wanted and starts what is.
@@ -152,7 +176,7 @@ func (s *Session) act(records []event.Record, effects []core.Effect) {
 	}
 	if len(records) > 0 {
 		s.feed.commits.notify()
-		s.config.Observer(Update{Records: records, InFlight: len(s.running)})
+		s.config.Observer(Update{Records: records, InFlight: len(s.running), Held: s.held})
 	}
 }
 
@@ -169,6 +193,6 @@ func (s *Session) exit() {
 			}
 		}
 	}
-	s.config.Observer(Update{Closed: true, Err: s.fault})
+	s.config.Observer(Update{Held: s.held, Closed: true, Err: s.fault})
 	close(s.done)
 }

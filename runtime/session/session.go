@@ -54,6 +54,8 @@ type Session struct {
 	running  map[int64]context.CancelFunc
 	waiters  map[int64]chan<- tool.DelegateResult
 	draining bool
+	// held reports that Admit said no in the last commit.
+	held bool
 	// cancellations each close once a remote task has been told to stop, or the
 	// time for that is over.
 	cancellations []<-chan struct{}

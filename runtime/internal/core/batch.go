@@ -87,6 +87,12 @@ func (b *Batch) wake(a *state.Agent) {
 
 func (b *Batch) wakeAll() { b.awake = append(b.awake, b.s.Started...) }
 
+// Readmit begins the effects that an earlier Batch's Admit held.
+func (b *Batch) Readmit() {
+	b.wakeAll()
+	b.settle()
+}
+
 // settle ends every command: it moves agents until each waits for something.
 func (b *Batch) settle() {
 	for b.s.End == nil {

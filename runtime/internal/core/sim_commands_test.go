@@ -129,7 +129,8 @@ func (w *world) delegate(b *core.Batch) cause {
 	if err != nil {
 		refusal, typed := errors.AsType[*tool.DelegateError](err)
 		must(typed, "a refusal has no kind")
-		must(w.live.Sequence <= before+1, "a refusal did more than record itself")
+		// Whatever wakes an agent may begin a call of its that was held.
+		must(w.live.Sequence <= before+1 || w.held, "a refusal did more than record itself")
 		w.reached[goal{"refusal", string(refusal.Kind)}]++
 	}
 	c := cause{actor: actor}

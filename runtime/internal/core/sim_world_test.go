@@ -46,6 +46,8 @@ type process struct {
 	// waiters holds the requests for which Go callers wait.
 	waiters  map[int64]bool
 	draining bool
+	// held reports that Admit said no in the last commit.
+	held bool
 }
 
 type flight struct {
@@ -101,7 +103,7 @@ func (w *world) step() {
 		for i := range commands {
 			commands[i] = w.anyCommand
 		}
-		w.commit(true, commands...)
+		w.commit(commands...)
 	}
 }
 
@@ -123,11 +125,7 @@ func (w *world) open() {
 			w.editRig()
 		}
 	}
-	admitted := !w.chance(w.fragility)
-	w.commit(admitted, begin)
-	if !admitted {
-		w.fault("not admitted")
-	}
+	w.commit(begin)
 }
 
 func (w *world) start(b *core.Batch) cause {
@@ -165,9 +163,14 @@ func (w *world) editRig() {
 }
 
 // commit is the shell's one move: decide, append, and only then act.
-func (w *world) commit(admitted bool, commands ...command) {
+func (w *world) commit(commands ...command) {
+	if w.held {
+		w.reached[goal{"fault", "not admitted"}]++
+		commands = append(commands, func(b *core.Batch) cause { b.Readmit(); return cause{} })
+	}
+	admitted, asked := !w.chance(w.fragility), false
 	b := core.Begin(w.live, w.plan, core.Env{
-		Now: w.now, NewID: w.newID, Random: w.Float64, Draining: w.draining, Admit: func() bool { return admitted },
+		Now: w.now, NewID: w.newID, Random: w.Float64, Draining: w.draining, Admit: func() bool { asked = true; return admitted },
 	})
 	causes := make([]cause, len(commands))
 	for i, give := range commands {
@@ -175,6 +178,7 @@ func (w *world) commit(admitted bool, commands ...command) {
 		causes[i].last = w.live.Sequence
 	}
 	records, effects := b.Finish()
+	w.held = asked && !admitted
 	if w.chance(w.fragility / 3) {
 		w.fault("append lost")
 		return
@@ -184,7 +188,7 @@ func (w *world) commit(admitted bool, commands ...command) {
 	for _, r := range records {
 		w.store(r)
 	}
-	w.oracle.commit(w.journal[first:], causes, w.draining || !admitted)
+	w.oracle.commit(w.journal[first:], causes, w.draining || w.held)
 	w.oracle.checkWakeAt(w.live.WakeAt())
 	w.compareStates()
 	if w.chance(w.fragility / 3) {
@@ -207,6 +211,11 @@ func (w *world) store(r event.Record) {
 
 func (w *world) compareStates() {
 	must(reflect.DeepEqual(w.live, w.replayed), "the replayed state differs from the live one")
+	uncounted := w.live.HistoryBytes
+	for _, a := range w.live.Started {
+		uncounted -= int64(a.History.Bytes)
+	}
+	must(uncounted == 0, "the size of the histories is not their sum")
 }
 
 func (w *world) act(effects []core.Effect) {

@@ -45,7 +45,10 @@ func (s *Session) apply(r event.Record) error {
 			return fmt.Errorf("agent %q is unknown", r.Agent)
 		}
 		a.activeAt = s.now
-		return s.applyToAgent(a, e)
+		before := a.History.Bytes
+		err := s.applyToAgent(a, e)
+		s.HistoryBytes += int64(a.History.Bytes - before)
+		return err
 	}
 	return nil
 }

@@ -39,6 +39,9 @@ type Session struct {
 	// accepted is the ids of Messages, oldest first.
 	accepted []string
 
+	// HistoryBytes is the sum of the agents' History.Bytes.
+	HistoryBytes int64
+
 	QuotaUsed int
 	Usage     view.Usage
 	ToolUses  map[event.ToolOrigin]int

@@ -152,7 +152,7 @@ func (s *Session) Steer(ctx context.Context, c control.Control) error {
 	if err != nil {
 		return err
 	}
-	held, err := build.Definition.Restore(ctx, session.Config{ID: s.id, Controls: []control.Control{c}, Admit: func() bool { return false }})
+	held, err := build.Definition.Restore(ctx, session.Config{ID: s.id, Controls: []control.Control{c}, Admit: func(int64) bool { return false }})
 	if err != nil {
 		return err
 	}
