@@ -83,7 +83,18 @@ func benchOverload(ctx context.Context, s settings) error {
 			return err
 		})
 	}
-	return errors.Join(flood,
+	crowd := withLab(ctx, s, []string{"--max-running-per-namespace=512"}, func(l *lab) error {
+		stop, err := l.addTools(ctx)
+		defer stop()
+		if err != nil {
+			return err
+		}
+		l.delay.Store(int64(time.Second))
+		rate, err := l.sessions.burst(ctx, 512, clients, spec{"rig": "catalog", "input": "60000 24"})
+		row("512 histories that grow to 1.6 MB", "%.0f/s, peak memory %s (limit 1024 MiB)", rate, l.peakMemory())
+		return err
+	})
+	return errors.Join(flood, crowd,
 		bulk("100 tools that return 5 MB", "tool", "5000000"),
 		bulk("the same over SSE", "sse", "5000000"),
 		bulk("100 models that answer with 2 MB", "writer", "2000000"))

@@ -16,9 +16,12 @@ var longInput = "4 " + prose(100_000)
 // a small input and a large one.
 func benchPaths(ctx context.Context, s settings) error {
 	return withLab(ctx, s, nil, func(l *lab) error {
-		stop, err := l.addTools(ctx)
-		defer stop()
-		errs := []error{err}
+		stopTools, toolsErr := l.addTools(ctx)
+		defer stopTools()
+		stopRemote, remoteErr := l.addRemote(ctx)
+		defer stopRemote()
+		lister := manifest("Loop", "lister", "instructions: "+roleLister+", outputSchema: "+findingsSchema)
+		errs := []error{toolsErr, remoteErr, l.apply(ctx, lister, l.rig("lister", "", "lister"))}
 		on := func(rig string) func(string) (time.Duration, error) {
 			return func(input string) (time.Duration, error) {
 				return l.sessions.one(ctx, spec{"rig": rig, "input": input})
@@ -30,7 +33,10 @@ func benchPaths(ctx context.Context, s settings) error {
 		}
 		return errors.Join(append(errs,
 			compare("an answer: 100 B, 2 MB", "100", "2000000", on("writer")),
+			compare("under a schema: 100 B, 1 MB", "1", "10000", on("lister")),
+			compare("an A2A answer: 100 B, 2 MB", "100", "2000000", on("asker")),
 			compare("one MCP call: 100 B, 5 MB", "100", "5000000", on("tool")),
+			compare("ten MCP calls: 1 and 128 tools", "tool", "catalog", func(rig string) (time.Duration, error) { return on(rig)("100 10") }),
 			compare("approval to finish: 100 B, 5 MB", "100", "5000000", func(input string) (time.Duration, error) { return l.approve(ctx, input) }),
 			compare("kubectl apply, wait: 1 B, 100 KB", "4", longInput, func(input string) (time.Duration, error) {
 				return timed(func() error { return l.runByKubectl(ctx, input) })
