@@ -135,16 +135,19 @@ func TestAWaitingSessionHoldsNoSlotAndQueuesForItsNextTurn(t *testing.T) {
 
 func TestASessionStepsAsideWhileAnotherFillsTheMemory(t *testing.T) {
 	restartWith(t, func(o *sessions.Options) { o.MaxHistoryBytes = 20 << 10 })
-	large, small := scripted.NewGate(), scripted.NewGate()
+	first, large, small := scripted.NewGate(), scripted.NewGate(), scripted.NewGate()
+	grow := first.Then(scripted.Does(scripted.Call("unknown", strings.Repeat("x", 30<<10))))
 	m := newTeam(t, func(ctx context.Context, req scripted.Request) (inference.Reply, error) {
 		if req.Input() == "Go." {
 			return small.Then(fanOut(1))(ctx, req)
 		}
-		return large.Then(worked)(ctx, req)
+		return scripted.Steps(grow, large.Then(worked))(ctx, req)
 	}, worked)
+	m.apply("Session", "large", "{rig: team, input: Grow.}")
+	first.AwaitArrived(t, 1)
 	m.start("small", "")
 	small.AwaitArrived(t, 1)
-	m.apply("Session", "large", "{rig: team, input: "+strings.Repeat("x", 30<<10)+"}")
+	first.Open()
 	large.AwaitArrived(t, 1)
 
 	small.Open()
@@ -153,7 +156,7 @@ func TestASessionStepsAsideWhileAnotherFillsTheMemory(t *testing.T) {
 	assert.Contains(t, ready(aside).Message, "memory limit")
 	m.start("new", "")
 	assert.Equal(t, v1alpha1.PhasePending, m.awaitReason("new", v1alpha1.ReasonQueued).Status.Phase)
-	require.Equal(t, 2, m.Model.Calls())
+	require.Equal(t, 3, m.Model.Calls())
 
 	large.Open()
 	assert.EqualValues(t, 3, m.await("small", v1alpha1.PhaseSucceeded).Status.Usage.ModelCalls)

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"container/list"
 	"sync"
 
@@ -23,9 +24,10 @@ type slots struct {
 	mu         sync.Mutex
 	claims     map[request]*claim
 	namespaces map[string]*namespaceSlots
-	usage
-	// turns counts grants, to take namespaces that hold equally many in turn.
-	turns uint64
+	holders    list.List // of *claim, in order of their grants
+	bytes      int64
+	// clock counts arrivals and grants.
+	clock uint64
 }
 
 // claim is a Session that holds a slot or waits for one.
@@ -33,21 +35,23 @@ type claim struct {
 	key       request
 	namespace *namespaceSlots
 	bytes     int64
-	// place is nil for a holder.
+	arrival   uint64
+	// place is among the holders, or else in the namespace's queue.
+	holds bool
 	place *list.Element
 }
 
-// usage is what some holders take.
-type usage struct {
-	held  int
-	bytes int64
+func claimAt(place *list.Element) *claim {
+	c, _ := place.Value.(*claim)
+	return c
 }
 
 type namespaceSlots struct {
-	name string
-	usage
-	waiting  list.List // of *claim
-	lastTurn uint64
+	held    int
+	bytes   int64
+	waiting list.List // of *claim, in order of arrival
+	// lastGrant takes namespaces that hold equally many in turn.
+	lastGrant uint64
 }
 
 func newSlots(options Options, granted func(request)) *slots {
@@ -60,47 +64,36 @@ func (s *slots) acquire(key request, bytes int64) *obstacle {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.claims[key]
+	if c == nil {
+		c = s.arrive(key, bytes)
+	} else {
+		s.resize(c, bytes)
+	}
 	switch {
-	case c == nil:
-		c = &claim{key: key, namespace: s.namespace(key.Namespace), bytes: bytes}
-		s.claims[key] = c
-		if c.namespace.waiting.Len() == 0 && s.hasRoom(c.namespace) {
-			s.grant(c)
-			return nil
-		}
-		c.place = c.namespace.waiting.PushBack(c)
-	case c.place == nil:
-		return s.resize(c, bytes)
-	}
-	c.bytes = bytes
-	if s.fillsMemory(c.namespace, 0) {
+	case s.crowdedOut(c):
 		return noMemory
+	case !c.holds:
+		return noSlot
+	default:
+		return nil
 	}
-	return noSlot
 }
 
-func (s *slots) resize(holder *claim, bytes int64) *obstacle {
-	growth := bytes - holder.bytes
-	holder.bytes = bytes
-	s.add(holder.namespace, usage{bytes: growth})
-	if growth < 0 {
-		s.grantFree()
-	}
-	if s.fillsMemory(holder.namespace, bytes) {
-		return noMemory
-	}
-	return nil
-}
-
-// yield moves a holder to the head of its queue, so that what was begun ends first.
+// yield moves a holder back to its queue, ahead of those that arrived after it.
 func (s *slots) yield(key request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c := s.claims[key]; c != nil && c.place == nil {
-		s.add(c.namespace, usage{-1, -c.bytes})
-		c.place = c.namespace.waiting.PushFront(c)
-		s.grantFree()
+	c := s.claims[key]
+	if c == nil || !c.holds {
+		return
 	}
+	s.leave(c)
+	queue := &c.namespace.waiting
+	c.place = queue.PushFront(c)
+	for next := c.place.Next(); next != nil && claimAt(next).arrival < c.arrival; next = c.place.Next() {
+		queue.MoveAfter(c.place, next)
+	}
+	s.grantFree()
 }
 
 // release gives up a Session's slot, or its place in the queue, if it has either.
@@ -111,15 +104,10 @@ func (s *slots) release(key request) {
 	if c == nil {
 		return
 	}
+	s.leave(c)
 	delete(s.claims, key)
-	ns := c.namespace
-	if c.place == nil {
-		s.add(ns, usage{-1, -c.bytes})
-	} else {
-		ns.waiting.Remove(c.place)
-	}
-	if ns.held == 0 && ns.waiting.Len() == 0 {
-		delete(s.namespaces, ns.name)
+	if ns := c.namespace; ns.held == 0 && ns.waiting.Len() == 0 {
+		delete(s.namespaces, key.Namespace)
 	}
 	s.grantFree()
 }
@@ -141,56 +129,91 @@ func (s *slots) counts() map[string]int {
 	return counts
 }
 
-func (s *slots) namespace(name string) *namespaceSlots {
-	if s.namespaces[name] == nil {
-		s.namespaces[name] = &namespaceSlots{name: name}
+func (s *slots) arrive(key request, bytes int64) *claim {
+	if s.namespaces[key.Namespace] == nil {
+		s.namespaces[key.Namespace] = &namespaceSlots{}
 	}
-	return s.namespaces[name]
+	s.clock++
+	c := &claim{key: key, namespace: s.namespaces[key.Namespace], bytes: bytes, arrival: s.clock}
+	s.claims[key], c.place = c, c.namespace.waiting.PushBack(c)
+	if c.namespace.waiting.Len() == 1 && s.hasRoom(c) {
+		s.grant(c)
+	}
+	return c
+}
+
+func (s *slots) resize(c *claim, bytes int64) {
+	growth := bytes - c.bytes
+	c.bytes = bytes
+	if c.holds {
+		s.count(c.namespace, 0, growth)
+		if growth < 0 {
+			s.grantFree()
+		}
+	}
 }
 
 func (s *slots) grantFree() {
-	for ns := s.next(); ns != nil; ns = s.next() {
-		c, _ := ns.waiting.Remove(ns.waiting.Front()).(*claim)
+	for c := s.next(); c != nil; c = s.next() {
 		s.grant(c)
 		s.granted(c.key)
 	}
 }
 
-func (s *slots) next() (best *namespaceSlots) {
-	if len(s.claims) == s.held {
+func (s *slots) next() (best *claim) {
+	if len(s.claims) == s.holders.Len() {
 		return nil
 	}
 	for _, ns := range s.namespaces {
-		better := best == nil || ns.held < best.held || ns.held == best.held && ns.lastTurn < best.lastTurn
-		if ns.waiting.Len() > 0 && better && s.hasRoom(ns) {
-			best = ns
+		better := best == nil || cmp.Or(cmp.Compare(ns.held, best.namespace.held), cmp.Compare(ns.lastGrant, best.namespace.lastGrant)) < 0
+		if head := ns.waiting.Front(); head != nil && better && s.hasRoom(claimAt(head)) {
+			best = claimAt(head)
 		}
 	}
 	return best
 }
 
-func (s *slots) hasRoom(ns *namespaceSlots) bool {
+func (s *slots) hasRoom(c *claim) bool {
 	o := &s.options
-	return s.held < o.Share.Portion(o.MaxRunning, "") && ns.held < o.Share.Portion(o.MaxRunningPerNamespace, ns.name) && !s.fillsMemory(ns, 0)
+	return s.holders.Len() < o.Share.Portion(o.MaxRunning, "") &&
+		c.namespace.held < o.Share.Portion(o.MaxRunningPerNamespace, c.key.Namespace) && !s.crowdedOut(c)
 }
 
-// fillsMemory reports that the memory is taken, and the namespace has more than an
-// even part of it. The asker's own bytes do not count, so that no Session is too
-// large to run.
-func (s *slots) fillsMemory(ns *namespaceSlots, own int64) bool {
-	limit := s.options.MaxHistoryBytes
-	return s.bytes-own > limit && ns.bytes-own > limit/int64(len(s.namespaces))
+// crowdedOut reports that earlier holders fill the memory, and that the claim would
+// take its namespace past an even part of that. Later holders do not count, so
+// the first always gets on, and each becomes the first in time.
+func (s *slots) crowdedOut(c *claim) bool {
+	limit, earlier, inNamespace := s.options.MaxHistoryBytes, s.bytes, c.namespace.bytes
+	for place := c.place; c.holds && place != nil && earlier > limit; place = place.Next() {
+		later := claimAt(place)
+		earlier -= later.bytes
+		if later.namespace == c.namespace {
+			inNamespace -= later.bytes
+		}
+	}
+	return earlier > limit && inNamespace+c.bytes > limit/int64(len(s.namespaces))
 }
 
 func (s *slots) grant(c *claim) {
-	s.turns++
-	c.place, c.namespace.lastTurn = nil, s.turns
-	s.add(c.namespace, usage{1, c.bytes})
+	s.leave(c)
+	s.clock++
+	c.holds, c.place, c.namespace.lastGrant = true, s.holders.PushBack(c), s.clock
+	s.count(c.namespace, 1, c.bytes)
 }
 
-func (s *slots) add(ns *namespaceSlots, more usage) {
-	for _, total := range []*usage{&s.usage, &ns.usage} {
-		total.held += more.held
-		total.bytes += more.bytes
+// leave takes a claim out of its place.
+func (s *slots) leave(c *claim) {
+	if !c.holds {
+		c.namespace.waiting.Remove(c.place)
+		return
 	}
+	c.holds = false
+	s.holders.Remove(c.place)
+	s.count(c.namespace, -1, -c.bytes)
+}
+
+func (s *slots) count(ns *namespaceSlots, held int, bytes int64) {
+	ns.held += held
+	ns.bytes += bytes
+	s.bytes += bytes
 }

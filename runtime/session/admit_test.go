@@ -73,3 +73,27 @@ func TestHeldCallsDoNotWaitForALongOneOnceThereIsRoom(t *testing.T) {
 		assert.Equal(s, view.Succeeded, s.wait().Phase)
 	})
 }
+
+func TestClosingAHeldSessionBeginsNoCall(t *testing.T) {
+	tell(t, func(s *story) {
+		s.unevenTeam()
+		var room atomic.Bool
+		s.open(session.Config{Input: "go", Admit: func(historyBytes int64) bool { return historyBytes < 10_000 || room.Load() }})
+		s.pass(2 * time.Minute)
+
+		room.Store(true)
+		s.session.Close(s.Context())
+		assert.Equal(s, 2, s.calls("worker"))
+	})
+}
+
+func TestAModelsReasoningCountsTowardsTheSizeOfItsHistory(t *testing.T) {
+	tell(t, func(s *story) {
+		reasons := amended(once(use("read", "")), func(r *inference.Reply) { r.Message.Opaque = strings.Repeat("x", 10_000) })
+		read := s.tool("read", tool.Policy{}, nil)
+		s.loop("lead", reasons, read.option)
+		s.open(session.Config{Input: "go", Admit: func(historyBytes int64) bool { return historyBytes < 10_000 }})
+		assert.Equal(s, 1, s.calls("lead"))
+		assert.Empty(s, read.ran())
+	})
+}

@@ -147,7 +147,7 @@ func (s *Session) commit(ctx context.Context, decide func(*core.Batch) error) (r
 	if err := decide(b); err != nil {
 		return nil, nil, err
 	}
-	if wasHeld {
+	if wasHeld && !s.draining {
 		b.Readmit()
 	}
 	if limit := s.config.MaxJournalBytes; limit > 0 && s.log.bytes > limit {

@@ -214,6 +214,9 @@ func (w *world) compareStates() {
 	uncounted := w.live.HistoryBytes
 	for _, a := range w.live.Started {
 		uncounted -= int64(a.History.Bytes)
+		for _, message := range a.History.Messages {
+			uncounted -= int64(len(message.Opaque))
+		}
 	}
 	must(uncounted == 0, "the size of the histories is not their sum")
 }

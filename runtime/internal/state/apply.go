@@ -45,9 +45,9 @@ func (s *Session) apply(r event.Record) error {
 			return fmt.Errorf("agent %q is unknown", r.Agent)
 		}
 		a.activeAt = s.now
-		before := a.History.Bytes
+		before := a.History.memory()
 		err := s.applyToAgent(a, e)
-		s.HistoryBytes += int64(a.History.Bytes - before)
+		s.HistoryBytes += a.History.memory() - before
 		return err
 	}
 	return nil

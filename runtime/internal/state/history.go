@@ -20,6 +20,9 @@ type History struct {
 	// CompactedAt is the sequence of the latest compaction, or zero.
 	CompactedAt int64
 
+	// opaqueBytes is what providers have added to the messages. It takes memory, but
+	// is no guide to tokens.
+	opaqueBytes int
 	// The provider's latest count, and the size that it applied to.
 	measuredTokens, measuredBytes int
 }
@@ -50,7 +53,10 @@ func Size(m inference.Message) int {
 func (h *History) add(m inference.Message) {
 	h.Messages = append(h.Messages, m)
 	h.Bytes += Size(m)
+	h.opaqueBytes += len(m.Opaque)
 }
+
+func (h *History) memory() int64 { return int64(h.Bytes + h.opaqueBytes) }
 
 // measure takes a provider's count, as far as it can be true: a token has at
 // least one byte, apart from what the provider adds around a request.

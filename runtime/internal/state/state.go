@@ -39,7 +39,7 @@ type Session struct {
 	// accepted is the ids of Messages, oldest first.
 	accepted []string
 
-	// HistoryBytes is the sum of the agents' History.Bytes.
+	// HistoryBytes is about how much memory the agents' histories take.
 	HistoryBytes int64
 
 	QuotaUsed int
