@@ -15,7 +15,7 @@ import (
 const memoryPerHistoryByte = 5
 
 // Options are the operator's ceilings on Sessions, and its hooks. Zero takes the
-// value in DefaultOptions.
+// default, which for most is in DefaultOptions.
 type Options struct {
 	// MaxRunning and MaxRunningPerNamespace bound the Sessions that have calls in
 	// flight. The rest are Queued.

@@ -36,8 +36,8 @@ type claim struct {
 	namespace *namespaceSlots
 	bytes     int64
 	arrival   uint64
+	holds     bool
 	// place is among the holders, or else in the namespace's queue.
-	holds bool
 	place *list.Element
 }
 
