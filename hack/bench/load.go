@@ -71,33 +71,41 @@ func benchOverload(ctx context.Context, s settings) error {
 		row("20,000 at once, 0.5 s model", "%.0f/s, peak memory %s (limit 1024 MiB)", rate, l.peakMemory())
 		return err
 	})
-	bulk := func(name, rig, bytes string) error {
-		return withLab(ctx, s, nil, func(l *lab) error {
-			stop, err := l.addTools(ctx)
-			defer stop()
-			if err != nil {
-				return err
-			}
-			rate, err := l.sessions.burst(ctx, 100, 100, spec{"rig": rig, "input": bytes})
-			row(name, "%.0f/s, peak memory %s (limit 1024 MiB)", rate, l.peakMemory())
-			return err
-		})
+	errs := []error{flood}
+	for _, load := range []heavyLoad{
+		{name: "512 histories that grow to 1.6 MB", rig: "catalog", input: "60000 24", sessions: 512, clients: clients,
+			delay: time.Second, args: []string{"--max-running-per-namespace=512"}},
+		{name: "100 tools that return 5 MB", rig: "tool", input: "5000000", sessions: 100, clients: 100},
+		{name: "the same over SSE", rig: "sse", input: "5000000", sessions: 100, clients: 100},
+		{name: "100 models that answer with 2 MB", rig: "writer", input: "2000000", sessions: 100, clients: 100},
+	} {
+		errs = append(errs, load.run(ctx, s))
 	}
-	crowd := withLab(ctx, s, []string{"--max-running-per-namespace=512"}, func(l *lab) error {
+	return errors.Join(errs...)
+}
+
+// heavyLoad is a burst of large Sessions, in a lab of its own so that the peak of
+// memory is its own too.
+type heavyLoad struct {
+	name, rig, input  string
+	sessions, clients int
+	// delay is the model's, and args are the manager's.
+	delay time.Duration
+	args  []string
+}
+
+func (h heavyLoad) run(ctx context.Context, s settings) error {
+	return withLab(ctx, s, h.args, func(l *lab) error {
 		stop, err := l.addTools(ctx)
 		defer stop()
 		if err != nil {
 			return err
 		}
-		l.delay.Store(int64(time.Second))
-		rate, err := l.sessions.burst(ctx, 512, clients, spec{"rig": "catalog", "input": "60000 24"})
-		row("512 histories that grow to 1.6 MB", "%.0f/s, peak memory %s (limit 1024 MiB)", rate, l.peakMemory())
+		l.delay.Store(int64(h.delay))
+		rate, err := l.sessions.burst(ctx, h.sessions, h.clients, spec{"rig": h.rig, "input": h.input})
+		row(h.name, "%.0f/s, peak memory %s (limit 1024 MiB)", rate, l.peakMemory())
 		return err
 	})
-	return errors.Join(flood, crowd,
-		bulk("100 tools that return 5 MB", "tool", "5000000"),
-		bulk("the same over SSE", "sse", "5000000"),
-		bulk("100 models that answer with 2 MB", "writer", "2000000"))
 }
 
 func benchChurn(ctx context.Context, s settings) error {

@@ -59,12 +59,19 @@ func TestAHeldSessionClosesOnlyWhenItsCallsInFlightHaveEnded(t *testing.T) {
 	})
 }
 
+// holdUnevenTeam runs the team until the reader's second call is held, which it
+// stays until room is set.
+func (s *story) holdUnevenTeam() (room *atomic.Bool) {
+	s.unevenTeam()
+	room = new(atomic.Bool)
+	s.open(session.Config{Input: "go", Admit: func(historyBytes int64) bool { return historyBytes < 10_000 || room.Load() }})
+	s.pass(2 * time.Minute)
+	return room
+}
+
 func TestHeldCallsDoNotWaitForALongOneOnceThereIsRoom(t *testing.T) {
 	tell(t, func(s *story) {
-		s.unevenTeam()
-		var room atomic.Bool
-		s.open(session.Config{Input: "go", Admit: func(historyBytes int64) bool { return historyBytes < 10_000 || room.Load() }})
-		s.pass(2 * time.Minute)
+		room := s.holdUnevenTeam()
 		assert.Equal(s, 2, s.calls("worker"))
 
 		room.Store(true)
@@ -76,10 +83,7 @@ func TestHeldCallsDoNotWaitForALongOneOnceThereIsRoom(t *testing.T) {
 
 func TestClosingAHeldSessionBeginsNoCall(t *testing.T) {
 	tell(t, func(s *story) {
-		s.unevenTeam()
-		var room atomic.Bool
-		s.open(session.Config{Input: "go", Admit: func(historyBytes int64) bool { return historyBytes < 10_000 || room.Load() }})
-		s.pass(2 * time.Minute)
+		room := s.holdUnevenTeam()
 
 		room.Store(true)
 		s.session.Close(s.Context())
